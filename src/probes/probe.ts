@@ -1,0 +1,60 @@
+// A probe answers one question: `collect` does the I/O, and `interpret` is pure.
+import type { z } from 'zod';
+import type { Block } from '../record/blocks';
+import type { Evidence, Facts, Impact } from '../record/investigation';
+import type { Plan } from '../record/plan';
+import type { Subject } from '../record/subject';
+import type { Target } from '../target/target';
+
+/** What is known when a step starts. */
+export interface Known<Options> {
+  subject: Subject;
+  /** The step's `with:`. */
+  options: Options;
+  /** Facts of the earlier steps. */
+  facts: Readonly<Facts>;
+  /** The last plan that an earlier step measured. */
+  plan?: Plan;
+}
+
+export interface Context<Options = unknown> extends Known<Options> {
+  target: Target;
+  signal: AbortSignal;
+  /** Evidence is kept as it comes, so a step that is cut short still shows what it ran. */
+  keep(evidence: Evidence): void;
+}
+
+export interface Reading<ProbeFacts> {
+  /** Leave out what was not measured. */
+  facts: Partial<ProbeFacts>;
+  blocks: Block[];
+  plan?: Plan;
+  /** For a fact that was left out: why, and what would make it measurable. */
+  unmeasured?: Partial<Record<keyof ProbeFacts, string>>;
+}
+
+/** Both `collect` and `interpret` throw Unavailable for a missing tool or privilege. */
+export interface Probe<FactsSchema extends z.ZodObject = z.ZodObject, Options = unknown> {
+  id: string;
+  impact: Impact;
+  /** In words, for the reference: "A shell, perf or strace, and root". */
+  needs: string;
+  /** The command or SQL in outline, shown before the step runs. */
+  runs: string;
+  subjects: readonly Subject['kind'][];
+  /** Numbers, strings, booleans and lists of strings, each with a description. Units go in the names. */
+  facts: FactsSchema;
+  /** For a probe whose facts the playbook names in `with:`. */
+  factsFor?(options: Options): z.ZodObject;
+  options?: z.ZodType<Options>;
+  /** `timed` steps run alone. `anytime` steps use no earlier fact, and may start early beside untimed ones. */
+  pace?: 'timed' | 'anytime';
+  collect(context: Context<Options>): Promise<void>;
+  interpret(evidence: readonly Evidence[], known: Known<Options>): Reading<z.infer<FactsSchema>>;
+}
+
+export function defineProbe<FactsSchema extends z.ZodObject, Options = unknown>(
+  probe: Probe<FactsSchema, Options>,
+): Probe<FactsSchema, Options> {
+  return probe;
+}

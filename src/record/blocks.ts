@@ -1,0 +1,75 @@
+// What a step shows. Views draw blocks without knowing which probe made them.
+import { z } from 'zod';
+import { UNITS } from '../units';
+
+/** Plain text. Backticks mark code and a blank line parts paragraphs; nothing else is markup. */
+export const prose = z.string();
+
+const unit = z.enum(UNITS);
+const tone = z.enum(['good', 'bad', 'neutral']);
+
+const text = z.object({ kind: z.literal('text'), text: prose });
+
+/** One answer, beside what a healthy host shows. */
+const figure = z.object({
+  kind: z.literal('figure'),
+  label: z.string(),
+  value: z.union([z.number(), z.string()]),
+  unit: unit.optional(),
+  healthy: z.string().optional(),
+  tone: tone.optional(),
+});
+
+const bars = z.object({
+  kind: z.literal('bars'),
+  title: z.string(),
+  unit,
+  bars: z.array(
+    z.object({
+      label: z.string(),
+      value: z.number(),
+      low: z.number().optional(),
+      high: z.number().optional(),
+      tone: tone.optional(),
+      /** A figure to compare with, which was not measured here. */
+      reference: z.boolean().optional(),
+    }),
+  ),
+});
+
+/** Parts of one whole, as one stacked bar. */
+const stack = z.object({
+  kind: z.literal('stack'),
+  title: z.string(),
+  unit,
+  parts: z.array(z.object({ label: z.string(), value: z.number(), remainder: z.boolean().optional() })),
+});
+
+const table = z.object({
+  kind: z.literal('table'),
+  title: z.string(),
+  columns: z.array(z.object({ label: z.string(), unit: unit.optional() })),
+  /** A null cell was not measured. */
+  rows: z.array(z.array(z.union([z.string(), z.number(), z.null()]))),
+});
+
+/** A tool's own lines, with those that matter marked. */
+const listing = z.object({
+  kind: z.literal('listing'),
+  title: z.string(),
+  lines: z.array(z.object({ text: z.string(), marked: z.boolean().optional(), note: z.string().optional() })),
+});
+
+const flame = z.object({
+  kind: z.literal('flame'),
+  title: z.string(),
+  unit,
+  /** Folded stacks: frames from root to leaf, joined by `;`. */
+  stacks: z.array(z.object({ stack: z.string(), weight: z.number() })),
+});
+
+export const blockSchema = z.discriminatedUnion('kind', [text, figure, bars, stack, table, listing, flame]);
+
+export type Block = z.infer<typeof blockSchema>;
+export type BlockOf<Kind extends Block['kind']> = Extract<Block, { kind: Kind }>;
+export type Tone = z.infer<typeof tone>;

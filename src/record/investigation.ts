@@ -1,0 +1,116 @@
+// The record: the evidence, and the conclusions as they were shown. Opening one runs no probe or rule.
+import { z } from 'zod';
+import { blockSchema, prose } from './blocks';
+import { planSchema } from './plan';
+import { subjectSchema } from './subject';
+
+export const FORMAT_VERSION = 1;
+
+/** In rising order. */
+export const IMPACTS = ['reads', 'runs-statement', 'attaches', 'changes-kernel'] as const;
+/** Most severe first. */
+export const SEVERITIES = ['error', 'warning', 'info'] as const;
+
+const evidenceSchema = z.object({
+  name: z.string(),
+  kind: z.enum(['command', 'sql', 'input']),
+  /** Ready to paste into a shell on the host, or into psql. */
+  command: z.string(),
+  output: z.string(),
+  errorOutput: z.string().optional(),
+  exitCode: z.int().optional(),
+  durationMs: z.number(),
+  truncated: z.boolean().optional(),
+});
+
+const factSchema = z.union([z.number(), z.string(), z.boolean(), z.array(z.string())]);
+
+const stepSchema = z.object({
+  id: z.string(),
+  question: z.string(),
+  why: prose,
+  howToRead: prose,
+  impact: z.enum(IMPACTS),
+  /** What the step runs, in outline, to show before there is evidence. */
+  runs: z.string(),
+  /** `pending` and `running` occur only while the investigation's own status is `running` or `paused`. */
+  status: z.enum(['pending', 'running', 'done', 'skipped', 'unavailable', 'failed', 'cancelled']),
+  /** Why the step is not `done`, and what would make it measurable. */
+  reason: prose.optional(),
+  durationMs: z.number().optional(),
+  /** An unmeasured fact is absent. */
+  facts: z.record(z.string(), factSchema),
+  blocks: z.array(blockSchema),
+  evidence: z.array(evidenceSchema),
+  plan: planSchema.optional(),
+});
+
+const remedySchema = z.object({
+  /** Where it applies, such as "Docker". */
+  label: z.string().optional(),
+  text: prose,
+  /** For the user to copy. pgplumb never runs it. */
+  code: z.string().optional(),
+});
+
+const findingSchema = z.object({
+  id: z.string(),
+  /** The cause's name, whatever the verdict. */
+  title: z.string(),
+  verdict: z.enum(['found', 'ruled-out', 'unknown']),
+  /** Always `info` unless the verdict is `found`. */
+  severity: z.enum(SEVERITIES),
+  /** One short line, for a CodeLens. */
+  headline: z.string(),
+  message: prose,
+  /** The time it costs the subject. */
+  costMs: z.number().optional(),
+  remedies: z.array(remedySchema),
+  /** Ids of the steps that hold its evidence. */
+  steps: z.array(z.string()),
+  /** Index of the node it is about, in the last plan that a step holds. */
+  node: z.int().nonnegative().optional(),
+  /** The playbook that looks deeper. */
+  playbook: z.string().optional(),
+});
+
+const targetSummarySchema = z.object({
+  name: z.string(),
+  shell: z.enum(['ssh', 'local', 'none']),
+  host: z.string().optional(),
+  shellUser: z.string().optional(),
+  database: z.string().optional(),
+  databaseHost: z.string().optional(),
+  databaseUser: z.string().optional(),
+  serverVersion: z.string().optional(),
+});
+
+export const investigationSchema = z.object({
+  formatVersion: z.literal(FORMAT_VERSION),
+  id: z.string(),
+  pgplumbVersion: z.string(),
+  startedAt: z.iso.datetime(),
+  finishedAt: z.iso.datetime().optional(),
+  status: z.enum(['running', 'paused', 'done', 'failed', 'cancelled']),
+  /** The one message of a run that ended early. */
+  failure: z.object({ kind: z.enum(['input', 'connection', 'cancelled']), message: prose }).optional(),
+  playbook: z.object({ id: z.string(), title: z.string(), summary: prose }),
+  target: targetSummarySchema.optional(),
+  subject: subjectSchema,
+  /** Present on a recorded case, which every view labels as one. */
+  recording: z.object({ note: prose }).optional(),
+  steps: z.array(stepSchema),
+  /** Most important first. */
+  findings: z.array(findingSchema),
+});
+
+export type Impact = (typeof IMPACTS)[number];
+export type Severity = (typeof SEVERITIES)[number];
+export type Evidence = z.infer<typeof evidenceSchema>;
+export type Fact = z.infer<typeof factSchema>;
+export type Facts = Record<string, Fact>;
+export type Step = z.infer<typeof stepSchema>;
+export type Remedy = z.infer<typeof remedySchema>;
+export type Finding = z.infer<typeof findingSchema>;
+export type TargetSummary = z.infer<typeof targetSummarySchema>;
+export type Investigation = z.infer<typeof investigationSchema>;

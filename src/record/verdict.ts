@@ -1,0 +1,34 @@
+// The one line that stands for a whole investigation, in the panel, the CodeLens, the tree and the terminal.
+import type { Finding, Investigation } from './investigation';
+
+export interface Verdict {
+  level: 'error' | 'warning' | 'clear' | 'unknown' | 'unfinished';
+  headline: string;
+  /** The finding that the headline comes from. */
+  finding?: Finding;
+}
+
+export function isProblem(finding: Finding): boolean {
+  return finding.verdict === 'found' && finding.severity !== 'info';
+}
+
+export function verdictOf(record: Investigation): Verdict {
+  const finding = record.findings.find(isProblem);
+  if (finding) {
+    return { level: finding.severity === 'error' ? 'error' : 'warning', headline: finding.headline, finding };
+  }
+  if (record.status !== 'done') return { level: 'unfinished', headline: unfinishedHeadline(record) };
+
+  const unknown = record.findings.filter(({ verdict }) => verdict === 'unknown').length;
+  if (unknown === 0) return { level: 'clear', headline: 'No problem found' };
+  if (unknown === record.findings.length) return { level: 'unknown', headline: 'Nothing could be judged' };
+  const causes = unknown === 1 ? '1 cause' : `${unknown} causes`;
+  return { level: 'unknown', headline: `No problem found; ${causes} not measured` };
+}
+
+function unfinishedHeadline({ status, steps }: Investigation): string {
+  if (status === 'cancelled') return 'Cancelled';
+  if (status === 'failed') return 'Could not finish';
+  const ended = steps.filter((step) => step.status !== 'pending' && step.status !== 'running').length;
+  return `No verdict yet: ${ended} of ${steps.length} steps`;
+}

@@ -1,0 +1,20 @@
+// A target as users store it in settings, and as the CLI's flags spell it. It holds no secret.
+import { z } from 'zod';
+
+export const targetConfigSchema = z.object({
+  name: z.string().min(1),
+  /** URL or key=value, as seen from the host. */
+  db: z.string().optional(),
+  /** `[user@]host[:port]`, or an alias in ssh_config. */
+  ssh: z.string().optional(),
+  sshConfig: z.string().optional(),
+  local: z.boolean().optional(),
+  docker: z.string().optional(),
+  kubectl: z.string().optional(),
+  exec: z.string().optional(),
+  /** Asks before anything runs or attaches. */
+  production: z.boolean().optional(),
+  statementTimeoutSeconds: z.number().positive().optional(),
+});
+
+export type TargetConfig = z.infer<typeof targetConfigSchema>;

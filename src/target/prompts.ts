@@ -1,0 +1,23 @@
+// What a run may need to ask its user. The terminal and the editor each answer in their own way.
+
+export interface Question {
+  kind: 'tracing' | 'sudo' | 'production' | 'writes' | 'host-key';
+  message: string;
+  detail: string;
+}
+
+export interface SecretRequest {
+  /** Stable for one account on one server, so that the editor can keep the answer in SecretStorage. */
+  key: string;
+  prompt: string;
+  /** The last answer was wrong: forget it, and ask the user. */
+  retry: boolean;
+  /** A one-time code, which must not be kept. */
+  once?: boolean;
+}
+
+export interface Prompts {
+  confirm(question: Question): Promise<boolean>;
+  /** Undefined when the user declines, or there is nobody to ask. */
+  secret(request: SecretRequest): Promise<string | undefined>;
+}

@@ -1,0 +1,41 @@
+/** Figures as people read them, the same in messages, charts and the terminal. */
+export const UNITS = ['ms', 'ns', 'bytes', 'count', 'percent', 'times'] as const;
+export type Unit = (typeof UNITS)[number];
+
+const BYTE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];
+
+/** Whole numbers from 100 up, and about three digits below. */
+function digits(value: number): string {
+  const size = Math.abs(value);
+  const maximumFractionDigits = size >= 100 ? 0 : size >= 10 ? 1 : size >= 0.1 ? 2 : 3;
+  return value.toLocaleString('en-US', { maximumFractionDigits });
+}
+
+/** Powers of 1,024, spelt as PostgreSQL spells them. */
+function bytes(value: number): string {
+  const power = Math.floor(Math.log2(Math.max(1, Math.abs(value))) / 10);
+  const index = Math.min(power, BYTE_UNITS.length - 1);
+  return `${digits(value / 1024 ** index)} ${BYTE_UNITS[index]}`;
+}
+
+function oneDecimalBelowTen(value: number): string {
+  return value.toLocaleString('en-US', { maximumFractionDigits: Math.abs(value) < 10 ? 1 : 0 });
+}
+
+/** `percent` takes 0 to 100. */
+export function formatFigure(value: number, unit: Unit): string {
+  switch (unit) {
+    case 'ms':
+      return Math.abs(value) >= 10_000 ? `${digits(value / 1000)} s` : `${digits(value)} ms`;
+    case 'ns':
+      return `${oneDecimalBelowTen(value)} ns`;
+    case 'bytes':
+      return bytes(value);
+    case 'count':
+      return oneDecimalBelowTen(value);
+    case 'percent':
+      return `${oneDecimalBelowTen(value)}%`;
+    case 'times':
+      return `${oneDecimalBelowTen(value)}×`;
+  }
+}

@@ -1,0 +1,28 @@
+import { defineConfig } from 'vitest/config';
+
+const MINUTE = 60_000;
+const tiersWithServers = ['live', 'guest', 'editor'];
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: tiersWithServers.map((tier) => `test/${tier}/**`),
+          testTimeout: MINUTE,
+        },
+      },
+      ...tiersWithServers.map((name) => ({
+        test: {
+          name,
+          include: [`test/${name}/**/*.test.ts`],
+          fileParallelism: false,
+          testTimeout: 3 * MINUTE,
+          hookTimeout: 10 * MINUTE,
+        },
+      })),
+    ],
+  },
+});
