@@ -1,0 +1,29 @@
+import { html } from './html';
+
+interface PanelResources {
+  /** The webview's `cspSource`. */
+  cspSource: string;
+  /** Random, and new for each page. */
+  nonce: string;
+  /** Turns a path inside the installation, such as `dist/panel.js`, into an address the webview may load. */
+  addressOf: (file: string) => string;
+}
+
+/** The empty page that the panel's script fills. */
+export function panelPage({ cspSource, nonce, addressOf }: PanelResources): string {
+  const policy = `default-src 'none'; style-src ${cspSource}; script-src 'nonce-${nonce}'; base-uri 'none'; form-action 'none'`;
+  return html`<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta http-equiv="Content-Security-Policy" content="${policy}" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>pgplumb</title>
+        <link rel="stylesheet" href="${addressOf('dist/panel.css')}" />
+      </head>
+      <body>
+        <main></main>
+        <script nonce="${nonce}" src="${addressOf('dist/panel.js')}"></script>
+      </body>
+    </html>`.markup;
+}

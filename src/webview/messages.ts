@@ -1,0 +1,51 @@
+// What the panel and the extension say to each other. State goes down; intents that carry only ids come up.
+import type { Comparison } from '../record/compare';
+import type { Investigation } from '../record/investigation';
+
+export interface RecordState {
+  record: Investigation;
+  /** A run in this window is behind it. Without one, a `running` or `paused` record was interrupted. */
+  live: boolean;
+  teaching: boolean;
+  /** Titles of the playbooks that can be run on this subject, by id. A finding offers no other. */
+  playbooks: Record<string, string>;
+}
+
+export type Place = { step: string } | { finding: string } | { node: number };
+
+export type ToPanel =
+  | ({ type: 'record' } & RecordState)
+  | { type: 'comparison'; comparison: Comparison }
+  | { type: 'error'; message: string }
+  | { type: 'reveal'; place: Place };
+
+export type CopyIntent =
+  | { type: 'copyCommand'; step: string; evidence: number }
+  | { type: 'copyRemedy'; finding: string; remedy: number }
+  | { type: 'copyAdvice'; step: string; advice: number };
+
+export type Intent =
+  | CopyIntent
+  | { type: 'nextStep' }
+  | { type: 'runAll' }
+  | { type: 'cancel' }
+  | { type: 'runDeeper'; finding: string }
+  | { type: 'runAgainAndCompare' }
+  | { type: 'export' }
+  | { type: 'revealStatement' }
+  | { type: 'revealNode'; step: string; node: number }
+  | { type: 'toggleTeaching' };
+
+/** `ready` comes each time the page loads, and nothing sent before it arrives. */
+export type FromPanel = { type: 'ready' } | Intent;
+
+/** Undefined when the ids name nothing in this record. */
+export function textToCopy(record: Investigation, intent: CopyIntent): string | undefined {
+  if (intent.type === 'copyRemedy') {
+    return record.findings.find(({ id }) => id === intent.finding)?.remedies[intent.remedy]?.code;
+  }
+  const step = record.steps.find(({ id }) => id === intent.step);
+  return intent.type === 'copyCommand'
+    ? step?.evidence[intent.evidence]?.command
+    : step?.plan?.advice[intent.advice]?.code;
+}
