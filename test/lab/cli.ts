@@ -1,0 +1,81 @@
+// The built CLI, run as a user runs it.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { cp, mkdir } from 'node:fs/promises';
+import path from 'node:path';
+import { REPOSITORY, runProgram } from './processes';
+import { scratchFolder } from './scratch';
+
+const PACKAGED = ['package.json', 'README.md', 'CHANGELOG.md', 'LICENSE', 'media', 'playbooks'];
+
+export interface CliOptions {
+  /** Added to the environment, from which PG* variables and the SSH agent are removed. */
+  env?: NodeJS.ProcessEnv;
+  input?: string | Buffer;
+  cwd?: string;
+}
+
+export interface CliResult {
+  status: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export interface RunningCli {
+  pid: number;
+  child: ChildProcess;
+  /** What it has printed so far. */
+  stdout(): string;
+  stderr(): string;
+  result: Promise<CliResult>;
+}
+
+let installation: Promise<string> | undefined;
+
+/** A folder laid out as the installed package, with a fresh `dist`. It is built once for each process. */
+export function builtPackage(): Promise<string> {
+  return (installation ??= build());
+}
+
+async function build(): Promise<string> {
+  const parent = path.join(REPOSITORY, 'node_modules', '.cache');
+  await mkdir(parent, { recursive: true });
+  const folder = (await scratchFolder('build', parent)).path;
+  for (const name of PACKAGED) {
+    const source = path.join(REPOSITORY, name);
+    if (existsSync(source)) await cp(source, path.join(folder, name), { recursive: true });
+  }
+  await runProgram(process.execPath, [
+    path.join(REPOSITORY, 'scripts', 'build.mjs'),
+    path.join(folder, 'dist'),
+  ]);
+  return folder;
+}
+
+export async function spawnPgplumb(args: string[], options: CliOptions = {}): Promise<RunningCli> {
+  const cli = path.join(await builtPackage(), 'dist', 'cli.js');
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(PG[A-Z]+|SSH_AUTH_SOCK)$/.test(name));
+  const child = spawn('setpriv', ['--pdeathsig', 'KILL', process.execPath, cli, ...args], {
+    cwd: options.cwd ?? REPOSITORY,
+    env: { ...Object.fromEntries(inherited), ...options.env },
+    // Without the terminal, so that a prompt cannot reach whoever runs the tests.
+    detached: true,
+  });
+  let stdout = '';
+  let stderr = '';
+  child.stdout.setEncoding('utf8').on('data', (text: string) => (stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr += text));
+  child.stdin.on('error', () => {}).end(options.input);
+  return {
+    pid: child.pid!,
+    child,
+    stdout: () => stdout,
+    stderr: () => stderr,
+    result: once(child, 'close').then(([status]) => ({ status, stdout, stderr })),
+  };
+}
+
+export async function pgplumb(args: string[], options?: CliOptions): Promise<CliResult> {
+  return (await spawnPgplumb(args, options)).result;
+}

@@ -1,0 +1,21 @@
+import path from 'node:path';
+import { CACHE, cached } from './cache';
+import { acquireLock } from './lock';
+import { findProgram, runProgram } from './processes';
+
+/** Installs a conda-forge package on first use, and gives the folder that holds its `bin`. */
+export function condaPackage(name: string, version: string): Promise<string> {
+  return cached(`${name}-${version}`, async (folder) => {
+    if (!findProgram('micromamba')) throw new Error(`Install micromamba to get ${name} ${version}.`);
+    // Installs share their downloads, and micromamba does not guard those against itself.
+    const release = await acquireLock(path.join(CACHE, 'conda.lock'));
+    try {
+      const args = ['create', '--yes', '--quiet', '--prefix', folder];
+      const source = ['--override-channels', '--channel', 'conda-forge', `${name}=${version}`];
+      const env = { ...process.env, MAMBA_ROOT_PREFIX: path.join(CACHE, 'conda') };
+      await runProgram('micromamba', [...args, ...source], { env });
+    } finally {
+      await release();
+    }
+  });
+}

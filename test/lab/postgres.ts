@@ -1,0 +1,142 @@
+// A throwaway PostgreSQL cluster on loopback.
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync } from 'node:fs';
+import { appendFile, chown, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { condaPackage } from './conda';
+import { freePort, IS_ROOT, type Program, runProgram, startProgram, waitUntilReady } from './processes';
+import { scratchFolder } from './scratch';
+import { queryOnce, type Sql } from './sql';
+
+export const CONDA_VERSIONS = [13, 14, 15, 16, 17, 18];
+
+export interface PostgresOptions {
+  /** A major version from conda-forge. Without it, the system's server. */
+  version?: number;
+  settings?: Record<string, string | number>;
+  /** Lines for pg_hba.conf. They come before the defaults, which trust the socket and 127.0.0.1. */
+  hba?: string[];
+  /** Files to put in the data folder, private to the server: `server.key`, `pg_ident.conf`... */
+  files?: Record<string, string>;
+  /** Starts as a streaming standby of this cluster. */
+  standbyOf?: Postgres;
+}
+
+export interface Postgres {
+  port: number;
+  socketDir: string;
+  dataDir: string;
+  binDir: string;
+  /** The superuser `postgres`, by TCP. */
+  url: string;
+  /** The same by Unix socket, as key=value. */
+  socketConninfo: string;
+  sql: Sql;
+  pid(): number;
+  log(): string;
+  /** A fast shutdown and a start, on the same port. */
+  restart(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** The newest server that Debian's or Ubuntu's packages have installed. */
+export function systemPostgres(): string | undefined {
+  const root = '/usr/lib/postgresql';
+  return (existsSync(root) ? readdirSync(root) : [])
+    .sort((a, b) => Number(b) - Number(a))
+    .map((version) => path.join(root, version, 'bin'))
+    .find((binDir) => existsSync(path.join(binDir, 'initdb')));
+}
+
+/** Who servers run as. PostgreSQL and pgbouncer refuse to run as root. */
+export function serverAccount(): { uid: number; gid: number } | undefined {
+  if (!IS_ROOT) return undefined;
+  const id = (flag: string) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
+  return { uid: id('-u'), gid: id('-g') };
+}
+
+export async function startPostgres(options: PostgresOptions = {}): Promise<Postgres> {
+  const binDir = options.standbyOf?.binDir ?? (await binariesOf(options.version));
+  const scratch = await scratchFolder('postgres');
+  const dataDir = path.join(scratch.path, 'data');
+  const account = serverAccount();
+  const asServer = { ...account, cwd: scratch.path, env: { PATH: process.env.PATH, LC_ALL: 'C' } };
+  if (account) await chown(scratch.path, account.uid, account.gid);
+
+  if (options.standbyOf) {
+    const args = ['-d', options.standbyOf.socketConninfo, '-D', dataDir, '-R', '-N', '-c', 'fast'];
+    await runProgram(path.join(binDir, 'pg_basebackup'), args, asServer);
+  } else {
+    const args = ['-D', dataDir, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'];
+    await runProgram(path.join(binDir, 'initdb'), args, asServer);
+  }
+
+  const port = await freePort();
+  await configure(dataDir, {
+    ...options,
+    settings: {
+      port,
+      listen_addresses: '127.0.0.1',
+      unix_socket_directories: scratch.path,
+      fsync: 'off',
+      ...options.settings,
+    },
+  });
+
+  const sql: Sql = (text, values) => queryOnce({ host: scratch.path, port }, text, values);
+  let server: Program;
+  const start = async () => {
+    server = startProgram(path.join(binDir, 'postgres'), ['-D', dataDir], {
+      ...asServer,
+      stopSignal: 'INT',
+    });
+    await waitUntilReady('PostgreSQL', server, () => runProgram(path.join(binDir, 'pg_isready'), ready));
+  };
+  const ready = ['-h', scratch.path, '-p', String(port), '-U', 'postgres'];
+  await start();
+
+  return {
+    port,
+    socketDir: scratch.path,
+    dataDir,
+    binDir,
+    url: `postgresql://postgres@127.0.0.1:${port}/postgres`,
+    socketConninfo: `host=${scratch.path} port=${port} user=postgres dbname=postgres`,
+    sql,
+    pid: () => server.pid,
+    log: () => server.output(),
+    async restart() {
+      await server.stop();
+      await start();
+    },
+    async stop() {
+      await server.stop();
+      await scratch.remove();
+    },
+  };
+}
+
+async function binariesOf(version: number | undefined): Promise<string> {
+  if (version) return path.join(await condaPackage('postgresql', String(version)), 'bin');
+  const binDir = systemPostgres();
+  if (!binDir) throw new Error('No PostgreSQL server is installed. Install the package postgresql.');
+  return binDir;
+}
+
+async function configure(dataDir: string, { settings, hba = [], files }: PostgresOptions): Promise<void> {
+  const lines = Object.entries(settings ?? {}).map(
+    ([name, value]) => `${name} = '${String(value).replaceAll("'", "''")}'\n`,
+  );
+  await appendFile(path.join(dataDir, 'postgresql.conf'), lines.join(''));
+
+  const trusted = ['local all all trust', 'local replication all trust', 'host all all 127.0.0.1/32 trust'];
+  const account = serverAccount();
+  for (const [name, text] of Object.entries({
+    'pg_hba.conf': [...hba, ...trusted, ''].join('\n'),
+    ...files,
+  })) {
+    const file = path.join(dataDir, name);
+    await writeFile(file, text, { mode: 0o600 });
+    if (account) await chown(file, account.uid, account.gid);
+  }
+}
