@@ -6,7 +6,7 @@ import path from 'node:path';
 import { condaPackage } from './conda';
 import { freePort, IS_ROOT, type Program, runProgram, startProgram, waitUntilReady } from './processes';
 import { scratchFolder } from './scratch';
-import { queryOnce, type Sql } from './sql';
+import { queryOnce, settingLines, type Sql } from './sql';
 
 export const CONDA_VERSIONS = [13, 14, 15, 16, 17, 18];
 
@@ -123,11 +123,11 @@ async function binariesOf(version: number | undefined): Promise<string> {
   return binDir;
 }
 
-async function configure(dataDir: string, { settings, hba = [], files }: PostgresOptions): Promise<void> {
-  const lines = Object.entries(settings ?? {}).map(
-    ([name, value]) => `${name} = '${String(value).replaceAll("'", "''")}'\n`,
-  );
-  await appendFile(path.join(dataDir, 'postgresql.conf'), lines.join(''));
+async function configure(
+  dataDir: string,
+  { settings = {}, hba = [], files }: PostgresOptions,
+): Promise<void> {
+  await appendFile(path.join(dataDir, 'postgresql.conf'), settingLines(settings));
 
   const trusted = ['local all all trust', 'local replication all trust', 'host all all 127.0.0.1/32 trust'];
   const account = serverAccount();

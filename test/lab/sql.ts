@@ -18,3 +18,10 @@ export async function queryOnce(
     await client.end();
   }
 }
+
+/** Settings as lines of postgresql.conf. */
+export function settingLines(settings: Record<string, string | number>): string {
+  return Object.entries(settings)
+    .map(([name, value]) => `${name} = '${String(value).replaceAll("'", "''")}'\n`)
+    .join('');
+}

@@ -1,0 +1,68 @@
+// Boots the guest's image under software emulation, with no way out to the network.
+import { copyFile, mkdir } from 'node:fs/promises';
+import path from 'node:path';
+import { type Program, runProgram, startProgram, waitUntilReady } from './processes';
+import type { SshFiles } from './ssh-keys';
+
+export interface BootOptions {
+  /** QEMU's `-cpu`, such as `Nehalem`. */
+  cpu?: string;
+  cpus?: number;
+  memoryMb?: number;
+  kernelArgs?: string[];
+  cgroup?: 'v1' | 'v2';
+  /** `watched` lets the kernel's watchdog judge the TSC, which on a busy host it may find wanting. */
+  tsc?: 'reliable' | 'watched';
+}
+
+export interface Machine {
+  image: string;
+  folder: string;
+  keys: SshFiles;
+  sshPort: number;
+  postgresPort: number;
+}
+
+const BOOT_TIMEOUT_MS = 300_000;
+
+export async function boot(machine: Machine, options: BootOptions): Promise<Program> {
+  const { cpu = 'qemu64', cpus = 2, memoryMb = 1024, cgroup = 'v2', tsc = 'reliable' } = options;
+  const kernelArgs = [
+    'console=ttyS0 quiet panic=-1',
+    // Self-tests that are slow under emulation, or fail when the host is busy.
+    'no_timer_check cryptomgr.notests',
+    `lab_cgroup=${cgroup}`,
+    ...(tsc === 'reliable' ? ['tsc=reliable'] : []),
+    ...(options.kernelArgs ?? []),
+  ];
+  const forwards = `hostfwd=tcp:127.0.0.1:${machine.sshPort}-:22,hostfwd=tcp:127.0.0.1:${machine.postgresPort}-:5432`;
+  const qemu = startProgram('qemu-system-x86_64', [
+    ...['-nodefaults', '-no-reboot', '-display', 'none', '-serial', 'stdio'],
+    ...['-accel', 'tcg,thread=multi', '-machine', 'pc,hpet=on'],
+    ...['-cpu', cpu, '-smp', String(cpus), '-m', String(memoryMb)],
+    ...['-kernel', path.join(machine.image, 'kernel'), '-initrd', await writeInitramfs(machine)],
+    ...['-append', kernelArgs.join(' ')],
+    ...['-drive', `file=${path.join(machine.image, 'disk')},format=raw,if=virtio,snapshot=on`],
+    ...['-netdev', `user,id=lab,restrict=on,ipv6=off,${forwards}`],
+    ...['-device', 'virtio-net-pci,netdev=lab,romfile='],
+  ]);
+  await waitUntilReady('The guest', qemu, () => qemu.output().includes('lab is ready'), BOOT_TIMEOUT_MS);
+  return qemu;
+}
+
+/** The image's initramfs, followed by an archive of this boot's scripts and keys: the kernel unpacks both. */
+async function writeInitramfs({ image, folder, keys }: Machine): Promise<string> {
+  const overlay = path.join(folder, 'overlay');
+  await mkdir(path.join(overlay, 'lab'), { recursive: true });
+  const sources = {
+    init: path.join(import.meta.dirname, 'image', 'init.sh'),
+    'lab/lab-postgres': path.join(import.meta.dirname, 'image', 'lab-postgres.sh'),
+    'lab/host_key': keys.hostKey,
+    'lab/authorized_keys': keys.authorizedKeys,
+  };
+  for (const [name, source] of Object.entries(sources)) await copyFile(source, path.join(overlay, name));
+  const initramfs = path.join(folder, 'initramfs');
+  const pack = 'umask 077; chmod 700 . init; { cat "$1"; find . | cpio -o -H newc -R 0:0 --quiet; } >"$2"';
+  await runProgram('sh', ['-ec', pack, 'pack', path.join(image, 'initramfs'), initramfs], { cwd: overlay });
+  return initramfs;
+}
