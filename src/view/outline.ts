@@ -1,0 +1,72 @@
+// The order in which every view tells an investigation.
+import type { Block, BlockOf } from '../record/blocks';
+import type { Evidence, Finding, Investigation, Step } from '../record/investigation';
+import { isProblem, type Verdict, verdictOf } from '../record/verdict';
+
+export interface Outline {
+  verdict: Verdict;
+  /** Why the run ended early. */
+  ending?: string;
+  /** What was found besides the verdict's own finding: problems, then notes. */
+  others: Finding[];
+  unknown: Finding[];
+  ruledOut: Finding[];
+  steps: Step[];
+}
+
+const INTERRUPTED = 'This run stopped before it finished. The steps that it completed are kept.';
+
+export function isUnderWay({ status }: Investigation): boolean {
+  return status === 'running' || status === 'paused';
+}
+
+/** `live` says that a run is behind the record. Without one, an unfinished record will never go on. */
+export function outlineOf(record: Investigation, live = false): Outline {
+  const interrupted = isUnderWay(record) && !live;
+  const verdict = verdictOf(record);
+  const withVerdict = (wanted: Finding['verdict']): Finding[] =>
+    record.findings.filter((finding) => finding.verdict === wanted && finding !== verdict.finding);
+  const found = withVerdict('found');
+  return {
+    verdict: interrupted && !verdict.finding ? { ...verdict, headline: 'Interrupted' } : verdict,
+    ending: interrupted ? INTERRUPTED : record.failure?.message,
+    others: [...found.filter(isProblem), ...found.filter((finding) => !isProblem(finding))],
+    unknown: withVerdict('unknown'),
+    ruledOut: withVerdict('ruled-out'),
+    steps: record.steps.map((step) =>
+      interrupted && step.status === 'running' ? { ...step, status: 'cancelled' } : step,
+    ),
+  };
+}
+
+export interface CommandRuns {
+  /** Where its first run stands in the step's evidence. */
+  index: number;
+  first: Evidence;
+  runs: Evidence[];
+}
+
+/** A step repeats its commands many times; a reader wants each once. */
+export function commandsOf({ evidence }: Step): CommandRuns[] {
+  const commands = new Map<string, CommandRuns>();
+  evidence.forEach((run, index) => {
+    const command = commands.get(run.command) ?? { index, first: run, runs: [] };
+    command.runs.push(run);
+    commands.set(run.command, command);
+  });
+  return [...commands.values()];
+}
+
+type BlockGroup = Exclude<Block, { kind: 'figure' }> | BlockOf<'figure'>[];
+
+/** Figures that follow each other are read as one group. */
+export function withFiguresTogether(blocks: Block[]): BlockGroup[] {
+  const groups: BlockGroup[] = [];
+  for (const block of blocks) {
+    const last = groups.at(-1);
+    if (block.kind !== 'figure') groups.push(block);
+    else if (Array.isArray(last)) last.push(block);
+    else groups.push([block]);
+  }
+  return groups;
+}

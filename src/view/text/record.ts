@@ -1,0 +1,158 @@
+// An investigation for the terminal.
+import type { Finding, Investigation, Remedy, Step } from '../../record/investigation';
+import type { Verdict } from '../../record/verdict';
+import { commandsOf, type Outline, outlineOf } from '../outline';
+import { printableCopy } from '../printable';
+import {
+  counted,
+  describeContext,
+  describeCost,
+  IMPACT_WORDS,
+  joined,
+  RECORDING,
+  SEVERITY_WORDS,
+  STATUS_WORDS,
+} from '../wording';
+import { blockLines } from './blocks';
+import { planLines } from './plan';
+import { spaced, type Style, Terminal, type TextOptions } from './terminal';
+
+const MARKS: Record<Verdict['level'] | 'info', [marker: string, style: Style]> = {
+  error: ['✖ ', 'red'],
+  warning: ['▲ ', 'yellow'],
+  info: ['i ', 'blue'],
+  clear: ['✔ ', 'green'],
+  unknown: ['? ', 'dim'],
+  unfinished: ['… ', 'dim'],
+};
+
+const SQL_LINES = 12;
+const COMMAND_LINES = 8;
+
+function marked(
+  terminal: Terminal,
+  level: keyof typeof MARKS,
+  draw: (inner: Terminal) => string[],
+): string[] {
+  const [marker, style] = MARKS[level];
+  return terminal.hang(marker, draw, style);
+}
+
+function headerLines(terminal: Terminal, record: Investigation): string[] {
+  const { playbook, subject, recording } = record;
+  const sql = subject.kind === 'statement' ? terminal.code(subject.sql) : [];
+  return spaced([
+    [...terminal.wrap(playbook.title, 'bold'), ...terminal.wrap(describeContext(record), 'dim')],
+    recording && terminal.wrap(`${RECORDING} ${recording.note}`, 'yellow'),
+    terminal.hang('    ', (inner) => [
+      ...sql.slice(0, SQL_LINES),
+      ...inner.wrap(sql.length > SQL_LINES && `… and ${counted(sql.length - SQL_LINES, 'more line')}`, 'dim'),
+    ]),
+  ]);
+}
+
+function remedyLines(terminal: Terminal, { label, text, code }: Remedy): string[] {
+  return terminal.hang(
+    '→ ',
+    (inner) => [
+      ...inner.prose(joined([label, text], ': ')),
+      ...(code ? inner.hang('  ', (deeper) => deeper.code(code)) : []),
+    ],
+    'green',
+  );
+}
+
+function findingLines(terminal: Terminal, finding: Finding, record: Investigation): string[] {
+  const numbers = record.steps.flatMap(({ id }, index) => (finding.steps.includes(id) ? [index + 1] : []));
+  const footer = joined([
+    describeCost(finding),
+    numbers.length > 0 && `Evidence: ${numbers.length === 1 ? 'step' : 'steps'} ${numbers.join(', ')}`,
+    finding.playbook !== record.playbook.id &&
+      finding.playbook &&
+      `Look deeper: pgplumb run ${finding.playbook}`,
+  ]);
+  return marked(terminal, finding.severity, (inner) =>
+    spaced([
+      [
+        ...inner.wrap(`${SEVERITY_WORDS[finding.severity]}: ${finding.headline}`, 'bold'),
+        ...inner.prose(finding.message),
+      ],
+      [...finding.remedies.flatMap((remedy) => remedyLines(inner, remedy)), ...inner.wrap(footer, 'dim')],
+    ]),
+  );
+}
+
+function briefLines(
+  terminal: Terminal,
+  heading: string,
+  level: keyof typeof MARKS,
+  findings: Finding[],
+): string[] {
+  if (findings.length === 0) return [];
+  return [
+    ...terminal.wrap(heading, 'bold'),
+    ...findings.flatMap(({ title, message }) =>
+      marked(terminal, level, (inner) => inner.wrap(`${title}: ${message}`)),
+    ),
+  ];
+}
+
+/** The exact commands while they are few and short; otherwise their outline, since the record holds them all. */
+function commandLines(terminal: Terminal, step: Step): string[] {
+  const exact = commandsOf(step)
+    .filter(({ first }) => first.kind !== 'input')
+    .flatMap(({ first }) =>
+      terminal.hang(first.kind === 'sql' ? '> ' : '$ ', (inner) => inner.code(first.command), 'dim'),
+    );
+  return exact.length <= COMMAND_LINES
+    ? exact
+    : terminal.hang('Runs: ', (inner) => inner.wrap(step.runs, 'cyan'), 'dim');
+}
+
+function stepLines(terminal: Terminal, step: Step, index: number): string[] {
+  const done = step.status === 'done';
+  const status = joined([STATUS_WORDS[step.status], step.reason], ': ');
+  return terminal.hang(
+    `${index + 1}. `,
+    (inner) =>
+      spaced([
+        [
+          ...inner.wrap(step.question, 'bold'),
+          ...(done
+            ? inner.prose(
+                joined([step.why, step.impact !== 'reads' && `(${IMPACT_WORDS[step.impact].label}.)`], ' '),
+                'dim',
+              )
+            : inner.prose(status, step.status === 'failed' ? 'red' : undefined)),
+        ],
+        done && commandLines(inner, step),
+        blockLines(inner, step.blocks),
+        step.plan && planLines(inner, step.plan),
+        done && inner.prose(step.howToRead, 'dim'),
+      ]),
+    'bold',
+  );
+}
+
+function headlineLines(terminal: Terminal, { verdict }: Outline, prefix = ''): string[] {
+  return marked(terminal, verdict.level, (inner) => inner.wrap(prefix + verdict.headline, 'bold'));
+}
+
+export function renderText(original: Investigation, options: TextOptions): string {
+  const record = printableCopy(original);
+  const terminal = new Terminal(options);
+  const outline = outlineOf(record);
+  const { verdict, ending, others, unknown, ruledOut, steps } = outline;
+  const lines = spaced([
+    headerLines(terminal, record),
+    verdict.finding ? findingLines(terminal, verdict.finding, record) : headlineLines(terminal, outline),
+    terminal.prose(ending, 'red'),
+    ...others.map((finding) => findingLines(terminal, finding, record)),
+    briefLines(terminal, 'Not measured', 'unknown', unknown),
+    briefLines(terminal, 'Ruled out', 'clear', ruledOut),
+    ...steps.map((step, index) => stepLines(terminal, step, index)),
+    // The top has scrolled away by now.
+    headlineLines(terminal, outline, 'Verdict: '),
+  ]);
+  return `${lines.join('\n')}\n`;
+}
