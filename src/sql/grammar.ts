@@ -1,0 +1,78 @@
+// The little of SQL's grammar that tells where a statement ends.
+import { wordSet } from './tokens';
+
+export const COMMAND_WORDS = wordSet(`
+  abort alter analyse analyze begin call checkpoint close cluster comment commit copy create deallocate declare
+  delete discard do drop end execute explain fetch grant import insert listen load lock merge move notify prepare
+  reassign refresh reindex release reset revoke rollback savepoint security select set show start table truncate
+  unlisten update vacuum values with (`);
+
+const AWAITS_A_QUERY = wordSet('with insert explain');
+/** After these, no second query can follow outside parentheses, but for a set operation. */
+const QUERY_WORDS = wordSet('select values table update delete set reset show');
+const CONTINUED_BY = wordSet('union intersect except all distinct as for do key then .');
+const OPENING_WORDS = wordSet('with insert update delete explain create');
+const BLANK_LINE_BEFORE = /(?<=(?:\n[ \t]*\r?\n|\r\r)(?:--[^\r\n]*\r?\n?){0,20})/y;
+const LINE_START = /(?<=[\r\n])/y;
+const OTHER_USE_OF_WITH = /with\s+(?:ordinality|ties|time|no|data|unique|wrapper)\b/iy;
+const DEFINITION = /^create (?:or replace )?(rule|function|procedure)\b/;
+
+function matchesAt(pattern: RegExp, text: string, at: number): boolean {
+  pattern.lastIndex = at;
+  return pattern.test(text);
+}
+
+/** Follows one statement, token by token. Tokens other than words and punctuation come as ''. */
+export class Progress {
+  depth = 0;
+  previous = '';
+  readsCopyData = false;
+  private first = '';
+  private count = 0;
+  private head = '';
+  private defines?: string;
+  private inAtomicBody = false;
+  private hasQuery = false;
+
+  add(token: string): void {
+    if (this.count++ === 0) {
+      this.first = token;
+      this.hasQuery = QUERY_WORDS.has(token) || !COMMAND_WORDS.has(token);
+    }
+    if (token === '(') this.depth++;
+    else if (token === ')') this.depth = Math.max(0, this.depth - 1);
+    else if (this.depth === 0) this.addOutsideParentheses(token);
+    this.previous = token;
+  }
+
+  /** A rule's list of actions and a `BEGIN ATOMIC` body have semicolons of their own. */
+  get holdsSemicolons(): boolean {
+    return this.inAtomicBody || (this.defines === 'rule' && this.depth > 0);
+  }
+
+  /** Whether this word looks like the start of the next statement, after one that lacks its semicolon. */
+  seemsToEndBefore(word: string, text: string, at: number): boolean {
+    if (!this.hasQuery || (word !== 'select' && !OPENING_WORDS.has(word))) return false;
+    if (CONTINUED_BY.has(this.previous)) return false;
+    if (word === 'select' && this.depth === 0) return matchesAt(LINE_START, text, at);
+    return matchesAt(BLANK_LINE_BEFORE, text, at) && !matchesAt(OTHER_USE_OF_WITH, text, at);
+  }
+
+  private addOutsideParentheses(token: string): void {
+    const { first, previous } = this;
+    if (first === 'create') {
+      if (this.count <= 4) {
+        this.head += `${token} `;
+        this.defines = DEFINITION.exec(this.head)?.[1];
+      } else if (this.inAtomicBody) {
+        this.inAtomicBody = token !== 'end' || (previous !== ';' && previous !== 'atomic');
+      } else if (token === 'atomic' && previous === 'begin') {
+        this.inAtomicBody = this.defines === 'function' || this.defines === 'procedure';
+      }
+    } else if (first === 'copy') {
+      this.readsCopyData ||= token === 'stdin' && previous === 'from';
+    } else if (!this.hasQuery && AWAITS_A_QUERY.has(first)) {
+      this.hasQuery = token === 'select' || (token === 'values' && previous !== 'with');
+    }
+  }
+}

@@ -1,0 +1,43 @@
+// The values that a statement needs from the user.
+import { Failure } from '../errors';
+import type { StatementSubject } from '../record/subject';
+import { isVariable } from './bind';
+import { placeholdersIn } from './placeholders';
+import { tokensOf } from './tokens';
+import { variablesOf } from './variables';
+
+/** By name, with or without its `$`, `:` or `@`. The text `NULL` is SQL's NULL, and `'NULL'` is that word. */
+export type ParameterValues = Readonly<Record<string, string | null>>;
+
+/** Those that the file's own `\set` commands leave open. Numbered ones come first, in their order. */
+export function parameterNamesOf(subject: StatementSubject): string[] {
+  const variables = variablesOf(subject);
+  const names = [subject.sql, ...(subject.settings ?? [])]
+    .flatMap((sql) => placeholdersIn(sql, tokensOf(sql)))
+    .filter((placeholder) => !isVariable(placeholder, variables))
+    .map(({ name }) => name);
+  const rank = (name: string): number => (/^\d+$/.test(name) ? Number(name) : Number.MAX_VALUE);
+  return [...new Set(names)].sort((a, b) => rank(a) - rank(b));
+}
+
+/** Throws unless every parameter has a value that PostgreSQL can take. */
+export function valuesFor(subject: StatementSubject, given: ParameterValues): Map<string, string | null> {
+  const values = new Map<string, string | null>();
+  for (const [written, value] of Object.entries(given)) {
+    const name = written.replace(/^[$:@]/, '');
+    if (value?.includes('\0')) {
+      throw new Failure(
+        'input',
+        `The value of \`${name}\` holds a NUL character, which PostgreSQL cannot take.`,
+      );
+    }
+    values.set(name, value === 'NULL' ? null : value === "'NULL'" ? 'NULL' : value);
+  }
+
+  const missing = parameterNamesOf(subject).filter((name) => !values.has(name));
+  if (missing.length === 0) return values;
+  const listed = missing.map((name) => (/^\d+$/.test(name) ? `\`$${name}\`` : `\`${name}\``)).join(', ');
+  const flags = missing.map((name) => `--param ${name}=VALUE`).join(' ');
+  const needs = missing.length === 1 ? 'a value for the parameter' : 'values for the parameters';
+  throw new Failure('input', `This statement needs ${needs} ${listed}. Add \`${flags}\`.`);
+}

@@ -1,0 +1,99 @@
+// The one way from a user's statement to text that may be sent to a server.
+import type { Node } from 'libpg-query';
+import { Failure } from '../errors';
+import type { StatementSubject } from '../record/subject';
+import { bind, type Bindings, type Bound } from './bind';
+import { guard } from './guard';
+import { type ParameterValues, valuesFor } from './parameters';
+import { isGuardedSetting, readSetting } from './settings';
+import { countLineBreaks } from './split';
+import { tokensOf } from './tokens';
+import { parseSql } from './tree';
+import { variablesOf } from './variables';
+
+export interface PreparedStatement {
+  /** One statement, with `$1`, `$2`, ... and without a leading EXPLAIN. */
+  text: string;
+  values: (string | null)[];
+  /** `SET LOCAL` statements, to run first and in this order. */
+  settings: string[];
+  /** The user allowed writes. A function can write unseen, so the parse tree does not decide this. */
+  writes: boolean;
+}
+
+export interface PrepareOptions {
+  parameters?: ParameterValues;
+  allowWrites?: boolean;
+}
+
+/** The parser needs some 200 times a statement's size in memory. */
+const MAX_STATEMENT_CHARACTERS = 2_000_000;
+
+/** Throws Failure('input') for a statement that must not or cannot run. */
+export async function prepareStatement(
+  subject: StatementSubject,
+  { parameters = {}, allowWrites = false }: PrepareOptions = {},
+): Promise<PreparedStatement> {
+  if (subject.sql.length > MAX_STATEMENT_CHARACTERS) {
+    throw new Failure(
+      'input',
+      'This statement is longer than the limit of 2 million characters. Pass long lists as array parameters.',
+    );
+  }
+  const given = valuesFor(subject, parameters);
+  const variables = new Map([...variablesOf(subject)].filter(([name]) => !given.has(name)));
+  const bindings: Bindings = { variables, valueOf: (name) => given.get(name) ?? null };
+
+  const bound = bind(subject.sql, bindings);
+  const { text, values } = bound;
+  guard(await parseOne(subject, bound), tokensOf(text, 1)[0]?.value.toUpperCase() ?? '', allowWrites);
+
+  const settings: string[] = [];
+  for (const written of subject.settings ?? []) settings.push(...(await localSetting(written, bindings)));
+  // Where this is off, the server would end a string elsewhere than the guard did.
+  if ([text, ...settings].some((sql) => sql.includes('\\'))) {
+    settings.unshift('SET LOCAL standard_conforming_strings = on');
+  }
+  return { text, values, settings, writes: allowWrites };
+}
+
+async function parseOne(subject: StatementSubject, bound: Bound): Promise<Node> {
+  const parsed = await parseSql(bound.text);
+  if ('error' in parsed) {
+    throw new Failure('input', syntaxMessage(subject, parsed.error, bound.writtenOffset(parsed.offset)));
+  }
+  const [root, ...others] = parsed.statements;
+  if (!root) throw new Failure('input', 'There is no statement to investigate. Write or select one.');
+  if (others.length === 0) return root;
+  throw new Failure('input', `There are ${others.length + 1} statements here. Investigate one at a time.`);
+}
+
+function syntaxMessage({ sql, source }: StatementSubject, error: string, offset: number): string {
+  const before = sql.slice(0, offset);
+  const breaks = countLineBreaks(before);
+  const column = offset - Math.max(before.lastIndexOf('\n'), before.lastIndexOf('\r'));
+  const place = `line ${(source?.line ?? 1) + breaks}, column ${column}`;
+  const advice = /near "\$\d+"/.test(error)
+    ? 'A parameter can stand only for a value: write `:"name"` for a name, and `= ANY(:list)` for a list.'
+    : 'Correct it and run again.';
+  const cause = error.replace(/\s+/g, ' ').replace(/(?<=^.{120}).+/u, '..."');
+  return `The statement cannot be read at ${place}: ${cause}. ${advice}`;
+}
+
+/** A record can come from anyone, so the parser checks each setting again. */
+async function localSetting(written: string, bindings: Bindings): Promise<string[]> {
+  if (written.startsWith('\\')) return [];
+  const setting = readSetting(bind(written, { ...bindings, inline: true }).text);
+  if (setting && (!setting.setLocal || isGuardedSetting(setting.name))) return [];
+
+  const parsed = await parseSql(setting?.setLocal ?? '');
+  const [root, second] = 'statements' in parsed ? parsed.statements : [];
+  if (!setting?.setLocal || !root || second || !('VariableSetStmt' in root)) {
+    throw new Failure(
+      'input',
+      `\`${written}\` before this statement is not a valid SET. Correct or remove it.`,
+    );
+  }
+  const { kind, name = '' } = root.VariableSetStmt;
+  return kind === 'VAR_SET_MULTI' || isGuardedSetting(name) ? [] : [setting.setLocal];
+}

@@ -1,0 +1,175 @@
+// Splits a file into statements as psql would, and keeps a half-typed one from swallowing its neighbours.
+import { COMMAND_WORDS, Progress } from './grammar';
+import { Lexer } from './lexer';
+
+/** Offsets are UTF-16 code units. */
+export interface Statement {
+  /** From its first token to its last, without the semicolon. */
+  text: string;
+  start: number;
+  end: number;
+  /** From 1, of the first token. */
+  line: number;
+  /** Equal for statements with the same tokens, and seldom otherwise. It spares hashing a whole file. */
+  checksum: number;
+}
+
+export interface PsqlCommand {
+  text: string;
+  start: number;
+}
+
+/** A place at which the statement being read can be ended. */
+interface Cut {
+  end: number;
+  checksum: number;
+  resume: number;
+  depth: number;
+}
+
+const ENDS_STATEMENT = /^\\(?:;|(?:g|gx|gset|gexec|gdesc|watch|crosstabview|parse|r|reset|q|quit)\b)/;
+const COPY_COMMAND = /^\\copy\b.*\bfrom\s+stdin\b/i;
+const END_OF_COPY_DATA = /^\\\.[ \t]*$/gm;
+const NEXT_WORD = /\s*(\w*)/y;
+
+class Splitter {
+  readonly statements: Statement[] = [];
+  readonly commands: PsqlCommand[] = [];
+  private readonly lexer: Lexer;
+  private readonly lineBreaks = /\r\n?|\n/g;
+  private line = 0;
+  private nextLineStart = 0;
+  private copyDataEnds = true;
+
+  constructor(private readonly text: string) {
+    this.lexer = new Lexer(text);
+    while (this.lexer.end < text.length) this.readStatement();
+  }
+
+  private readStatement(): void {
+    const { lexer, text } = this;
+    const progress = new Progress();
+    let [start, end, checksum] = [-1, -1, 0];
+    let innerSemicolon: Cut | undefined;
+    let suspectedEnd: Cut | undefined;
+
+    for (;;) {
+      const kind = lexer.next();
+      if (!kind) {
+        lexer.end = text.length;
+        break;
+      }
+      if (kind === 'comment') continue;
+      if (kind === 'command') {
+        if (this.readCommand() || start < 0) break;
+        continue;
+      }
+
+      let token = '';
+      if (kind === 'punctuation') token = text.charAt(lexer.start);
+      else if (kind === 'word') token = text.slice(lexer.start, lexer.end).toLowerCase();
+
+      if (token === ';') {
+        if (!progress.holdsSemicolons) break;
+        innerSemicolon ??= { end, checksum, resume: lexer.end, depth: 0 };
+      } else if (token === 'create' && progress.previous === ';') {
+        break;
+      } else if (kind === 'word' && progress.seemsToEndBefore(token, text, lexer.start)) {
+        if (progress.depth === 0) {
+          lexer.end = lexer.start;
+          break;
+        }
+        suspectedEnd = { end, checksum, resume: lexer.start, depth: progress.depth };
+      }
+
+      progress.add(token);
+      if (start < 0) start = lexer.start;
+      end = lexer.end;
+      checksum = this.withToken(checksum);
+      if (kind === 'unclosed') break;
+    }
+    if (start < 0) return;
+
+    // A body or a parenthesis that was never closed took in what follows, so give that back.
+    const unclosed = suspectedEnd?.depth === progress.depth ? suspectedEnd : undefined;
+    const cut = progress.holdsSemicolons ? innerSemicolon : unclosed;
+    if (cut) [end, checksum, lexer.end] = [cut.end, cut.checksum, cut.resume];
+    this.statements.push({ text: text.slice(start, end), start, end, line: this.lineAt(start), checksum });
+    if (progress.readsCopyData) this.skipCopyData();
+  }
+
+  /** Reads only a token's last characters, whatever their case. */
+  private withToken(checksum: number): number {
+    const { start, end } = this.lexer;
+    let sum = checksum;
+    for (let at = Math.max(start, end - 3); at < end; at++) {
+      const code = this.text.charCodeAt(at);
+      if (code <= 0x20 || code > 0x7f) return Math.imul(checksum, 31);
+      sum = (Math.imul(sum, 31) + (code | 0x20)) | 0;
+    }
+    return sum;
+  }
+
+  /** Returns whether the command ends the statement before it. */
+  private readCommand(): boolean {
+    const { start, end } = this.lexer;
+    const text = this.text.slice(start, end).trimEnd();
+    this.commands.push({ text, start });
+    if (COPY_COMMAND.test(text)) this.skipCopyData();
+    return ENDS_STATEMENT.test(text);
+  }
+
+  private skipCopyData(): void {
+    const { lexer, text } = this;
+    this.copyDataEnds &&= lexer.take(END_OF_COPY_DATA, lexer.end);
+    if (this.copyDataEnds) return;
+    // Without `\.` the rest of the file is data, unless it reads as SQL.
+    NEXT_WORD.lastIndex = lexer.end;
+    const word = NEXT_WORD.exec(text)?.[1]?.toLowerCase();
+    if (word && !COMMAND_WORDS.has(word)) lexer.end = text.length;
+  }
+
+  /** Offsets must not decrease from one call to the next. */
+  private lineAt(offset: number): number {
+    while (this.nextLineStart <= offset) {
+      this.line++;
+      this.nextLineStart = this.lineBreaks.test(this.text) ? this.lineBreaks.lastIndex : Infinity;
+    }
+    return this.line;
+  }
+}
+
+export function splitScript(text: string): { statements: Statement[]; commands: PsqlCommand[] } {
+  const { statements, commands } = new Splitter(text);
+  return { statements, commands };
+}
+
+export function splitStatements(text: string): Statement[] {
+  return splitScript(text).statements;
+}
+
+/**
+ * The statement that a cursor means. Between two statements that is the next one, or, given the file's
+ * text, the one that ends on the cursor's line. Past the last statement it is the last.
+ */
+export function statementAt(
+  statements: readonly Statement[],
+  offset: number,
+  fileText?: string,
+): Statement | undefined {
+  const nextIndex = statements.findIndex(({ start }) => start > offset);
+  if (nextIndex < 0) return statements.at(-1);
+  const before = statements[nextIndex - 1];
+  if (!before) return statements[0];
+  const onItsLine = fileText !== undefined && !/[\r\n]/.test(fileText.slice(before.end, offset));
+  return offset <= before.end + 1 || onItsLine ? before : statements[nextIndex];
+}
+
+export function countLineBreaks(text: string): number {
+  return text.match(/\r\n?|\n/g)?.length ?? 0;
+}
+
+/** The first statement that covers a line (from 1), or else the next one. */
+export function statementAtLine(statements: readonly Statement[], line: number): Statement | undefined {
+  return statements.find((statement) => statement.line + countLineBreaks(statement.text) >= line);
+}

@@ -1,0 +1,45 @@
+// Makes the subject of an investigation from a statement and the file around it.
+import { Failure } from '../errors';
+import type { StatementSubject } from '../record/subject';
+import { anchorOf } from './anchor';
+import { parameterNamesOf } from './parameters';
+import { placeholdersIn } from './placeholders';
+import { readSetting, settingsInForce } from './settings';
+import { countLineBreaks, splitScript, splitStatements, type Statement } from './split';
+import { tokensOf } from './tokens';
+import { variablesInForce } from './variables';
+
+/** A part of a statement, from `statementInSelection`, is anchored to the whole. */
+export function subjectOf(fileText: string, statement: Statement, file?: string): StatementSubject {
+  const { statements, commands } = splitScript(fileText);
+  const earlierCommands = commands.filter(({ start }) => start < statement.end);
+  const earlierStatements = statements.filter(({ end }) => end <= statement.start);
+  const sets = settingsInForce(earlierStatements, earlierCommands);
+
+  const variables = variablesInForce(earlierCommands);
+  const used = [statement.text, ...sets]
+    .flatMap((sql) => placeholdersIn(sql, tokensOf(sql)))
+    .flatMap(({ name, style }) => (style.startsWith(':') ? (variables.get(name) ?? []) : []));
+  const settings = [...new Set(used), ...sets];
+
+  const subject: StatementSubject = { kind: 'statement', sql: statement.text };
+  if (file !== undefined) {
+    const whole = statements.find(({ start, end }) => start <= statement.start && statement.start < end);
+    subject.source = { file, line: statement.line, anchor: anchorOf(statements, whole ?? statement) };
+  }
+  if (settings.length > 0) subject.settings = settings;
+  const parameterNames = parameterNamesOf(subject);
+  return parameterNames.length > 0 ? { ...subject, parameterNames } : subject;
+}
+
+/** The one statement in a selection, or in all of a text. SET statements may come before it. */
+export function statementInSelection(fileText: string, from = 0, to = fileText.length): Statement {
+  const selected = splitStatements(fileText.slice(from, to));
+  const statement = selected.at(-1);
+  if (!statement) throw new Failure('input', 'There is no statement to investigate. Write or select one.');
+  if (selected.slice(0, -1).some(({ text }) => !readSetting(text))) {
+    throw new Failure('input', `There are ${selected.length} statements here. Investigate one at a time.`);
+  }
+  const line = statement.line + countLineBreaks(fileText.slice(0, from));
+  return { ...statement, start: from + statement.start, end: from + statement.end, line };
+}
