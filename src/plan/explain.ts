@@ -1,0 +1,72 @@
+// EXPLAIN's output as a tree. Text plans are given the field names of JSON plans, so one code reads both.
+import { Failure } from '../errors';
+
+export const LIMITS = { characters: 20_000_000, nodes: 10_000, depth: 500 };
+
+export type Fields = Record<string, unknown>;
+
+export interface ExplainNode {
+  index: number;
+  depth: number;
+  type: string;
+  fields: Fields;
+  parent?: ExplainNode;
+  children: ExplainNode[];
+  /** A text plan's own words for the node. */
+  heading?: string;
+}
+
+export interface Explain {
+  /** In print order, so a parent comes before its children. */
+  nodes: [ExplainNode, ...ExplainNode[]];
+  /** What EXPLAIN said of the whole statement. */
+  fields: Fields;
+}
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** EXPLAIN prints no negative figure, and none that a product of two could overflow. */
+export function numberIn(fields: Fields, key: string): number | undefined {
+  const value = fields[key];
+  return typeof value === 'number' && value >= 0 && value < 1e120 ? value : undefined;
+}
+
+export function textIn(fields: Fields, key: string): string | undefined {
+  const value = fields[key];
+  if (Array.isArray(value)) return value.filter((item) => typeof item === 'string').join(', ');
+  return typeof value === 'string' ? value : undefined;
+}
+
+export function groupIn(fields: Fields, key: string): Fields {
+  const value = fields[key];
+  return isFields(value) ? value : {};
+}
+
+export function groupsIn(fields: Fields, key: string): Fields[] {
+  const value = fields[key];
+  return Array.isArray(value) ? value.filter(isFields) : [];
+}
+
+export function failAt(line: number, problem: string): never {
+  throw new Failure('input', `Line ${line}: ${problem}`);
+}
+
+/** Appends a node, within the limits. `line` is where to point if it is one too many. */
+export function addNode(
+  nodes: ExplainNode[],
+  node: Pick<ExplainNode, 'type' | 'fields' | 'parent' | 'heading'>,
+  line: number,
+): ExplainNode {
+  const depth = node.parent ? node.parent.depth + 1 : 0;
+  if (depth >= LIMITS.depth)
+    failAt(line, `the plan is more than ${LIMITS.depth} levels deep, which is the limit.`);
+  if (nodes.length >= LIMITS.nodes) {
+    failAt(line, `the plan has more than ${LIMITS.nodes.toLocaleString('en-US')} nodes, which is the limit.`);
+  }
+  const added: ExplainNode = { ...node, index: nodes.length, depth, children: [] };
+  node.parent?.children.push(added);
+  nodes.push(added);
+  return added;
+}

@@ -1,0 +1,13 @@
+import type { Plan } from '../record/plan';
+import { buildPlan } from './build';
+import { parseExplain } from './input/parse';
+
+/** Reads EXPLAIN's text or JSON, however it was pasted. Throws a Failure that names the line. */
+export function readPlan(text: string): Plan {
+  return buildPlan(parseExplain(text));
+}
+
+/** A quick guess from the first lines, for offering to open a selection or a file as a plan. */
+export function looksLikePlan(text: string): boolean {
+  return /\(cost=\d|\(actual (?:time|rows)=\d|"Node Type\\?"/.test(text.slice(0, 100_000));
+}
