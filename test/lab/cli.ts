@@ -1,13 +1,9 @@
 // The built CLI, run as a user runs it.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { cp, mkdir } from 'node:fs/promises';
 import path from 'node:path';
-import { REPOSITORY, runProgram } from './processes';
-import { scratchFolder } from './scratch';
-
-const PACKAGED = ['package.json', 'README.md', 'CHANGELOG.md', 'LICENSE', 'media', 'playbooks'];
+import { builtPackage } from './package';
+import { REPOSITORY } from './processes';
 
 export interface CliOptions {
   /** Added to the environment, from which PG* variables and the SSH agent are removed. */
@@ -29,28 +25,6 @@ export interface RunningCli {
   stdout(): string;
   stderr(): string;
   result: Promise<CliResult>;
-}
-
-let installation: Promise<string> | undefined;
-
-/** A folder laid out as the installed package, with a fresh `dist`. It is built once for each process. */
-export function builtPackage(): Promise<string> {
-  return (installation ??= build());
-}
-
-async function build(): Promise<string> {
-  const parent = path.join(REPOSITORY, 'node_modules', '.cache');
-  await mkdir(parent, { recursive: true });
-  const folder = (await scratchFolder('build', parent)).path;
-  for (const name of PACKAGED) {
-    const source = path.join(REPOSITORY, name);
-    if (existsSync(source)) await cp(source, path.join(folder, name), { recursive: true });
-  }
-  await runProgram(process.execPath, [
-    path.join(REPOSITORY, 'scripts', 'build.mjs'),
-    path.join(folder, 'dist'),
-  ]);
-  return folder;
 }
 
 export async function spawnPgplumb(args: string[], options: CliOptions = {}): Promise<RunningCli> {
