@@ -1,0 +1,42 @@
+// The flags that say where to connect.
+import { Option, type Command } from 'commander';
+import type { TargetConfig } from '../target/config';
+import { positiveNumber } from './arguments';
+
+export type TargetFlags = Omit<TargetConfig, 'name' | 'statementTimeoutSeconds'> & {
+  timeout?: number;
+  yes?: boolean;
+};
+
+export function withTargetFlags(command: Command): Command {
+  return command
+    .optionsGroup('Target (with no shell, by SQL alone):')
+    .option('--db <conninfo>', 'URL or key=value, as seen from the host; PG* variables apply')
+    .addOption(new Option('--ssh <destination>', '[user@]host[:port], or an alias').conflicts('local'))
+    .option('--ssh-config <file>', "as ssh's -F")
+    .option('--local', 'use a shell on this machine')
+    .addOption(new Option('--docker <name>', 'enter this container').conflicts(['kubectl', 'exec']))
+    .addOption(new Option('--kubectl <pod>', 'enter this pod').conflicts('exec'))
+    .option('--exec <prefix>', 'put this before every command')
+    .option('--production', 'ask before anything runs')
+    .option('--timeout <seconds>', 'the longest that one statement may run', positiveNumber)
+    .option('-y, --yes', 'consent to tracing and sudo')
+    .optionsGroup('Options:');
+}
+
+export function targetFromFlags(flags: TargetFlags): TargetConfig {
+  const { db, ssh, sshConfig, local, docker, kubectl, exec, production, timeout } = flags;
+  const name = docker ?? kubectl ?? ssh ?? (local || exec ? 'this machine' : 'database');
+  return {
+    name,
+    db,
+    ssh,
+    sshConfig,
+    local,
+    docker,
+    kubectl,
+    exec,
+    production,
+    statementTimeoutSeconds: timeout,
+  };
+}

@@ -1,0 +1,208 @@
+// One investigation in progress: connects, runs the steps one at a time or all at once, and keeps the record.
+import { Failure, messageOf } from '../errors';
+import type { Playbook, PlaybookStep } from '../playbook/playbook';
+import { ifAvailable } from '../probes/evidence';
+import type { Investigation, Step } from '../record/investigation';
+import type { Subject } from '../record/subject';
+import { prepareStatement } from '../sql/prepare';
+import type { TargetConfig } from '../target/config';
+import { connect } from '../target/connect';
+import type { Prompts } from '../target/prompts';
+import type { Target } from '../target/target';
+import { findingsOf } from './findings';
+import { factsOf, newRecord } from './record';
+import { nameSubjects, outcomeOfError, reasonToSkip, runStep, type Outcome } from './step';
+
+export interface RunOptions {
+  playbook: Playbook;
+  subject: Subject;
+  target: TargetConfig;
+  parameters?: Parameters<typeof prepareStatement>[1]['parameters'];
+  allowWrites?: boolean;
+  prompts: Prompts;
+  env?: NodeJS.ProcessEnv;
+  /** Each record is a new object, which is never changed afterwards. */
+  onChange?: (record: Investigation) => void;
+}
+
+/** Its promises never reject: how the run ended is in the record. */
+export class Run {
+  record: Investigation;
+  private readonly aborter = new AbortController();
+  private readonly gaps = new Map<string, string>();
+  private readonly startedEarly = new Map<PlaybookStep, Promise<Outcome>>();
+  private queue: Promise<unknown> = Promise.resolve();
+  private target?: Target;
+  private mayTrace?: boolean;
+
+  constructor(private readonly options: RunOptions) {
+    this.record = {
+      ...newRecord(options.playbook, options.subject),
+      target: { name: options.target.name, shell: 'none' },
+    };
+  }
+
+  next(): Promise<Investigation> {
+    return this.advance(false);
+  }
+
+  all(): Promise<Investigation> {
+    return this.advance(true);
+  }
+
+  cancel(): Promise<Investigation> {
+    this.aborter.abort(new Failure('cancelled', 'Cancelled. The steps that had finished are kept.'));
+    return this.advance(false);
+  }
+
+  private advance(toTheEnd: boolean): Promise<Investigation> {
+    const turn = this.queue.then(async () => {
+      if (this.record.status !== 'paused') return this.record;
+      const { signal } = this.aborter;
+      try {
+        signal.throwIfAborted();
+        this.update({ status: 'running' });
+        const target = (this.target ??= await this.open());
+        do await this.runNextStep(target, toTheEnd);
+        while (toTheEnd && this.nextIndex() >= 0);
+        if (this.nextIndex() >= 0) this.update({ status: 'paused' });
+        else await this.end();
+      } catch (error) {
+        const cause: unknown = signal.aborted ? signal.reason : error;
+        await this.end(cause instanceof Failure ? cause : new Failure('connection', messageOf(cause)));
+      }
+      return this.record;
+    });
+    this.queue = turn;
+    return turn;
+  }
+
+  private async open(): Promise<Target> {
+    const {
+      playbook,
+      subject,
+      target: config,
+      parameters = {},
+      allowWrites = false,
+      prompts,
+      env,
+    } = this.options;
+    if (!playbook.subjects.includes(subject.kind)) {
+      const wanted = nameSubjects(playbook.subjects);
+      throw new Failure(
+        'input',
+        `The playbook ${playbook.id} investigates ${wanted}, not ${nameSubjects([subject.kind])}.`,
+      );
+    }
+    const statement =
+      subject.kind === 'statement' ? await prepareStatement(subject, { parameters, allowWrites }) : undefined;
+    const target = await connect(config, { statement, prompts, env, signal: this.aborter.signal });
+    this.update({ target: target.summary });
+    return target;
+  }
+
+  private nextIndex(): number {
+    return this.record.steps.findIndex((step) => step.status === 'pending');
+  }
+
+  private async runNextStep(target: Target, overlap: boolean): Promise<void> {
+    this.aborter.signal.throwIfAborted();
+    const index = this.nextIndex();
+    const [step, ...later] = this.options.playbook.steps.slice(index);
+    if (!step) return;
+    this.update({ steps: this.stepsWith(index, { status: 'running' }) });
+    const running = this.startedEarly.get(step) ?? this.attempt(step, target);
+    if (overlap && step.probe.pace !== 'timed') this.startEarly(later, target);
+
+    const { changes, unmeasured, failure } = await running;
+    for (const fact of step.facts.filter((name) => changes.facts?.[name] === undefined)) {
+      const reason = unmeasured?.[fact] ?? changes.reason;
+      if (reason) this.gaps.set(fact, reason);
+    }
+    const steps = this.stepsWith(index, changes);
+    // Until the end, a later step may still measure what is unknown.
+    const findings = findingsOf(this.options.playbook, factsOf(steps)).filter(
+      ({ verdict }) => verdict !== 'unknown',
+    );
+    this.update({ steps, findings });
+    if (failure) throw failure;
+  }
+
+  /** Overlaps plain reads, up to the next step whose timing they could disturb. */
+  private startEarly(later: PlaybookStep[], target: Target): void {
+    for (const step of later) {
+      if (step.probe.pace === 'timed') return;
+      if (step.probe.pace === 'anytime' && !step.when && !this.startedEarly.has(step)) {
+        this.startedEarly.set(step, this.attempt(step, target));
+      }
+    }
+  }
+
+  private async attempt(step: PlaybookStep, target: Target): Promise<Outcome> {
+    const { subject, steps } = this.record;
+    const facts = factsOf(steps);
+    try {
+      const reason = reasonToSkip(step, subject, facts) ?? (await this.reasonNotToTrace(step, target));
+      if (reason) return { changes: { status: 'skipped', reason } };
+    } catch (error) {
+      return outcomeOfError(error);
+    }
+    const plan = steps.findLast((earlier) => earlier.plan)?.plan;
+    return runStep(step, {
+      subject,
+      options: step.options,
+      facts,
+      plan,
+      target,
+      signal: this.aborter.signal,
+    });
+  }
+
+  private async reasonNotToTrace({ probe }: PlaybookStep, target: Target): Promise<string | undefined> {
+    if (probe.impact !== 'attaches' && probe.impact !== 'changes-kernel') return undefined;
+    // With no host there is nothing to consent to, and the probe itself says what is missing.
+    const host = await ifAvailable(() => target.host());
+    if (!host) return undefined;
+    this.mayTrace ??= await this.options.prompts.confirm({
+      kind: 'tracing',
+      message: `Allow tracing on ${host.name} for this investigation?`,
+      detail: `The next step runs: ${probe.runs}\n\nWhat is traced runs slower meanwhile. Every tracer is stopped when its step ends.`,
+    });
+    return this.mayTrace
+      ? undefined
+      : 'Tracing was not allowed. Run again and allow it (`--yes` in a terminal).';
+  }
+
+  private async end(failure?: Failure): Promise<void> {
+    if (failure) this.aborter.abort(failure);
+    await Promise.all(this.startedEarly.values());
+    await this.target?.close().catch(() => undefined);
+
+    const cancelled = failure?.kind === 'cancelled';
+    const reason = 'The run ended before this step.';
+    const steps = this.record.steps.map((step): Step =>
+      step.status === 'pending' ? { ...step, status: cancelled ? 'cancelled' : 'skipped', reason } : step,
+    );
+    for (const fact of failure ? this.options.playbook.steps.flatMap((step) => step.facts) : []) {
+      if (!this.gaps.has(fact) && !(fact in factsOf(steps)))
+        this.gaps.set(fact, 'The run ended before this was measured.');
+    }
+    this.update({
+      status: cancelled ? 'cancelled' : failure ? 'failed' : 'done',
+      failure: failure && { kind: failure.kind, message: failure.message },
+      finishedAt: new Date().toISOString(),
+      target: this.target?.summary ?? this.record.target,
+      steps,
+      findings: findingsOf(this.options.playbook, factsOf(steps), this.gaps),
+    });
+  }
+
+  private stepsWith(index: number, changes: Partial<Step>): Step[] {
+    return this.record.steps.map((step, at) => (at === index ? { ...step, ...changes } : step));
+  }
+
+  private update(changes: Partial<Investigation>): void {
+    this.record = { ...this.record, ...changes };
+    this.options.onChange?.(this.record);
+  }
+}

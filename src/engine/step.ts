@@ -1,0 +1,71 @@
+// Runs one step. Whatever goes wrong costs this step alone, unless it is a Failure of the whole run.
+import { Failure, messageOf, Unavailable } from '../errors';
+import type { PlaybookStep } from '../playbook/playbook';
+import type { Context, Known } from '../probes/probe';
+import type { Evidence, Facts, Step } from '../record/investigation';
+import type { Subject } from '../record/subject';
+
+export interface Outcome {
+  changes: Partial<Step> & Pick<Step, 'status'>;
+  /** For each fact that the probe left out, why. */
+  unmeasured?: Partial<Record<string, string>>;
+  failure?: Failure;
+}
+
+export const SUBJECT_NAMES: Record<Subject['kind'], string> = {
+  statement: 'a statement',
+  backend: 'a running backend',
+  process: 'a process',
+  host: 'the host',
+  plan: 'a saved plan',
+};
+
+export function nameSubjects(kinds: readonly Subject['kind'][]): string {
+  return new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(
+    kinds.map((kind) => SUBJECT_NAMES[kind]),
+  );
+}
+
+export function reasonToSkip(step: PlaybookStep, subject: Subject, facts: Facts): string | undefined {
+  if (!step.probe.subjects.includes(subject.kind))
+    return `This step needs ${nameSubjects(step.probe.subjects)}.`;
+  if (!step.when) return undefined;
+  const holds = step.when.evaluate(facts);
+  if (holds === undefined) return 'It depends on something that an earlier step could not measure.';
+  return holds ? undefined : (step.otherwise ?? 'Earlier answers make this step unnecessary.');
+}
+
+/** NaN and Infinity have no JSON form, and are no measurement. */
+function measuredOnly(facts: Record<string, unknown>): Facts {
+  const isMeasured = (value: unknown): boolean =>
+    typeof value === 'number' ? Number.isFinite(value) : value !== undefined;
+  return Object.fromEntries(Object.entries(facts).filter(([, value]) => isMeasured(value))) as Facts;
+}
+
+export function interpretStep(step: PlaybookStep, evidence: Evidence[], known: Known<unknown>): Outcome {
+  const { facts, blocks, plan, unmeasured } = step.probe.interpret(evidence, known);
+  return { changes: { status: 'done', facts: measuredOnly(facts), blocks, plan, evidence }, unmeasured };
+}
+
+export function outcomeOfError(error: unknown): Outcome {
+  if (error instanceof Unavailable) return { changes: { status: 'unavailable', reason: error.message } };
+  if (!(error instanceof Failure)) return { changes: { status: 'failed', reason: messageOf(error) } };
+  const status = error.kind === 'cancelled' ? 'cancelled' : 'failed';
+  return { changes: { status, reason: 'The run ended in this step.' }, failure: error };
+}
+
+export async function runStep(step: PlaybookStep, context: Omit<Context, 'keep'>): Promise<Outcome> {
+  const evidence: Evidence[] = [];
+  const started = performance.now();
+  let outcome: Outcome;
+  try {
+    await step.probe.collect({ ...context, keep: (item) => evidence.push(item) });
+    context.signal.throwIfAborted();
+    outcome = interpretStep(step, evidence, context);
+  } catch (error) {
+    // What a stopped command or query throws is an effect of the cancellation.
+    outcome = outcomeOfError(context.signal.aborted ? context.signal.reason : error);
+  }
+  const durationMs = Math.round(performance.now() - started);
+  return { ...outcome, changes: { ...outcome.changes, evidence, durationMs } };
+}

@@ -1,0 +1,124 @@
+// Reads a playbook's YAML, and says at which line each mistake stands.
+import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
+import type { z } from 'zod';
+import { messageOf } from '../errors';
+import type { Place, Problem, Report } from './playbook';
+import { PLAYBOOK_FORMAT_VERSION, playbookSchema, type PlaybookSource } from './schema';
+import { didYouMean } from './suggest';
+
+export interface PlaybookDocument {
+  /** Absent when the YAML or its shape is wrong. */
+  source?: PlaybookSource;
+  problems: Problem[];
+  report: Report;
+}
+
+/** The offset of a value's key, or of the nearest enclosing value that exists. */
+function offsetOf(document: Document, text: string, place: Place, word?: string): number {
+  const node = document.getIn(place, true);
+  if (isNode(node) && node.range && word) {
+    const within = text.slice(node.range[0], node.range[1]).indexOf(word);
+    if (within >= 0) return node.range[0] + within;
+  }
+  const parent = document.getIn(place.slice(0, -1), true);
+  const pair = isMap(parent) && parent.items.find(({ key }) => isScalar(key) && key.value === place.at(-1));
+  const start = pair ? pair.key : node;
+  if (isNode(start) && start.range) return start.range[0];
+  return place.length > 0 ? offsetOf(document, text, place.slice(0, -1)) : 0;
+}
+
+/** The keys that an object at this place may have. */
+function keysAt(schema: z.core.$ZodType, place: Place): string[] {
+  const definition = (schema as z.core.$ZodTypes)._zod.def;
+  const [head = '', ...rest] = place;
+  switch (definition.type) {
+    case 'optional':
+    case 'default':
+      return keysAt(definition.innerType, place);
+    case 'union':
+      return definition.options.flatMap((option) => keysAt(option, place));
+    case 'array':
+      return keysAt(definition.element, rest);
+    case 'object': {
+      const child = definition.shape[head];
+      return place.length === 0 ? Object.keys(definition.shape) : child ? keysAt(child, rest) : [];
+    }
+    default:
+      return [];
+  }
+}
+
+/** Of a union's forms, the one that the author most likely meant. */
+function closestForm(forms: z.core.$ZodIssue[][]): z.core.$ZodIssue[] {
+  const faults = (issues: z.core.$ZodIssue[]): number =>
+    issues.reduce((total, issue) => {
+      if (issue.code === 'unrecognized_keys') return total + issue.keys.length;
+      return total + (issue.path.length === 0 ? 100 : 1);
+    }, 0);
+  return forms.toSorted((a, b) => faults(a) - faults(b))[0] ?? [];
+}
+
+/** Gives the value if it fits the schema, and otherwise reports each mistake below `base`. */
+export function validate<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+  base: Place,
+  report: Report,
+): T | undefined {
+  const describe = (issue: z.core.$ZodIssue, above: Place): void => {
+    const place = [...above, ...(issue.path as Place)];
+    const at = [...base, ...place];
+    const name = at.findLast((part) => typeof part === 'string') ?? 'The playbook';
+    if (issue.code === 'invalid_union' && issue.errors.length > 0) {
+      closestForm(issue.errors).forEach((inner) => describe(inner, place));
+    } else if (issue.code === 'unrecognized_keys') {
+      const known = keysAt(schema, place);
+      issue.keys.forEach((key) =>
+        report([...at, key], `"${key}" is not a key here.${didYouMean(key, known)}`),
+      );
+    } else if (issue.code === 'invalid_type' && issue.message.endsWith('undefined')) {
+      report(at, `"${name}" is missing.`);
+    } else {
+      report(at, `${name}: ${(issue.code === 'invalid_key' ? issue.issues[0] : issue)?.message}.`);
+    }
+  };
+  const result = schema.safeParse(value);
+  result.error?.issues.forEach((issue) => describe(issue, []));
+  return result.data;
+}
+
+export function readDocument(original: string): PlaybookDocument {
+  const text = original.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const problems: Problem[] = [];
+  const reportAt = (offset: number, message: string): void => {
+    const { line, col } = lineCounter.linePos(offset);
+    problems.push({ line: Math.max(line, 1), column: Math.max(col, 1), message });
+  };
+  const report: Report = (place, message, word) => reportAt(offsetOf(document, text, place, word), message);
+
+  // Later errors mostly follow from the first.
+  const [error] = document.errors;
+  if (error) {
+    const hint = error.code === 'BLOCK_AS_IMPLICIT_KEY' ? ' Put quotes round text that holds ": ".' : '';
+    reportAt(error.pos[0], `This is not valid YAML: ${error.message}.${hint}`);
+    return { problems, report };
+  }
+  let value: unknown;
+  try {
+    value = document.toJS();
+  } catch (cause) {
+    reportAt(0, `This is not valid YAML: ${messageOf(cause)}.`);
+    return { problems, report };
+  }
+  const version = document.get('formatVersion');
+  if (typeof version === 'number' && version > PLAYBOOK_FORMAT_VERSION) {
+    report(
+      ['formatVersion'],
+      `This playbook is for a newer pgplumb (format ${version}). Update pgplumb to run it.`,
+    );
+    return { problems, report };
+  }
+  return { source: validate(playbookSchema, value, [], report), problems, report };
+}

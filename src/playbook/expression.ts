@@ -1,0 +1,128 @@
+// Checks expressions and `${...}` templates against the facts, and evaluates them.
+import type { Environment } from '@marcbachmann/cel-js';
+import { messageOf } from '../errors';
+import type { Facts } from '../record/investigation';
+import { environmentFor, finite, FUNCTIONS, isUnmeasured, nodesOf, withDoubles, type FactType } from './cel';
+import { didYouMean } from './suggest';
+
+export interface Expression<T> {
+  /** The facts that it names. */
+  facts: string[];
+  /** Undefined when it depends on a fact that was not measured, or divides by zero. */
+  evaluate(facts: Readonly<Facts>): T | undefined;
+}
+
+export class ExpressionError extends Error {
+  constructor(
+    message: string,
+    readonly word?: string,
+  ) {
+    super(message);
+  }
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  double: 'a number',
+  int: 'a number',
+  string: 'text',
+  bool: 'true or false',
+  'list<string>': 'a list',
+};
+
+const HOLE = /\$\{((?:'[^']*'|"[^"]*"|[^}'"])*)\}/;
+
+export class Compiler {
+  private readonly environment: Environment;
+
+  constructor(private readonly types: ReadonlyMap<string, FactType>) {
+    this.environment = environmentFor(types);
+  }
+
+  condition(source: string): Expression<boolean> {
+    return this.compile(source, ['bool'], Boolean);
+  }
+
+  number(source: string): Expression<number> {
+    return this.compile(source, ['double', 'int'], (value) => finite(Number(value)));
+  }
+
+  template(source: string): Expression<string> {
+    const parts = source.split(HOLE).map((part, index): Expression<string> => {
+      if (index % 2 === 1) return this.compile(part, Object.keys(TYPE_NAMES), spell);
+      if (part.includes('${')) throw new ExpressionError('This "${" has no closing "}".', '${');
+      return { facts: [], evaluate: () => part };
+    });
+    return {
+      facts: parts.flatMap((part) => part.facts),
+      evaluate(facts) {
+        const texts = parts.map((part) => part.evaluate(facts));
+        return texts.includes(undefined) ? undefined : texts.join('');
+      },
+    };
+  }
+
+  private compile<T>(source: string, allowed: string[], convert: (value: unknown) => T): Expression<T> {
+    const nodes = this.explained(source, () => nodesOf(this.environment.parse(source).ast));
+    if (nodes.some((node) => (node.op === 'rcall' || node.op === 'call') && node.args[0] === 'matches')) {
+      throw new ExpressionError(
+        'matches() can run for seconds. Use contains(), startsWith() or endsWith().',
+        'matches',
+      );
+    }
+    const program = this.explained(source, () => this.environment.parse(withDoubles(source, nodes)));
+    const { error, type = '' } = program.check();
+    if (error) throw this.explain(source, error);
+    if (!allowed.includes(type)) {
+      const wanted = TYPE_NAMES[allowed[0] ?? ''];
+      throw new ExpressionError(
+        `"${source.trim()}" gives ${TYPE_NAMES[type] ?? type}, where ${wanted} is needed.`,
+      );
+    }
+    return {
+      facts: nodes.flatMap((node) => (node.op === 'id' && this.types.has(node.args) ? [node.args] : [])),
+      evaluate(facts) {
+        try {
+          return convert(program(facts));
+        } catch (error) {
+          if (isUnmeasured(error) || error instanceof RangeError) return undefined;
+          throw new ExpressionError(`"${source.trim()}" failed: ${summaryOf(error)}.`);
+        }
+      },
+    };
+  }
+
+  private explained<T>(source: string, attempt: () => T): T {
+    try {
+      return attempt();
+    } catch (error) {
+      throw this.explain(source, error);
+    }
+  }
+
+  private explain(source: string, error: unknown): ExpressionError {
+    const summary = summaryOf(error);
+    const fact = /^Unknown variable: (\w+)/.exec(summary)?.[1];
+    if (fact)
+      return new ExpressionError(
+        `No step gives a fact named "${fact}".${didYouMean(fact, this.types.keys())}`,
+        fact,
+      );
+    const call = /no matching overload for '(\w+)\(/.exec(summary)?.[1];
+    if (call && !FUNCTIONS.includes(call)) {
+      return new ExpressionError(`There is no function named "${call}".${didYouMean(call, FUNCTIONS)}`, call);
+    }
+    const plain = summary
+      .replace(/^no such overload: /, 'these types do not go together: ')
+      .replaceAll('double', 'number');
+    return new ExpressionError(`In "${source.trim()}", ${plain.charAt(0).toLowerCase()}${plain.slice(1)}.`);
+  }
+}
+
+function summaryOf(error: unknown): string {
+  return (error as { summary?: string }).summary ?? messageOf(error);
+}
+
+function spell(value: unknown): string {
+  if (Array.isArray(value)) return value.join(', ');
+  return String(typeof value === 'number' ? Number(finite(value).toFixed(3)) : value);
+}

@@ -1,0 +1,62 @@
+// A playbook that is loaded and checked.
+import type { Probe } from '../probes/probe';
+import type { Severity } from '../record/investigation';
+import type { Subject } from '../record/subject';
+import type { Expression } from './expression';
+
+export interface PlaybookStep {
+  id: string;
+  question: string;
+  why: string;
+  howToRead: string;
+  probe: Probe;
+  options: unknown;
+  /** The facts it can give. */
+  facts: string[];
+  when?: Expression<boolean>;
+  otherwise?: string;
+}
+
+export interface Sentence {
+  when?: Expression<boolean>;
+  text: Expression<string>;
+}
+
+export interface Rule {
+  id: string;
+  title: string;
+  when: Expression<boolean>;
+  severity: Severity;
+  mattersWhen?: Expression<boolean>;
+  costMs?: Expression<number>;
+  explains: string[];
+  node?: Expression<number>;
+  headlines: Expression<string>[];
+  message: Sentence[];
+  ruledOut: Sentence[];
+  remedies: (Sentence & { label?: string; code?: Expression<string> })[];
+  /** The playbook that a borrowed rule comes from. */
+  home?: string;
+}
+
+export interface Playbook {
+  id: string;
+  title: string;
+  summary: string;
+  subjects: Subject['kind'][];
+  file: string;
+  steps: PlaybookStep[];
+  rules: Rule[];
+}
+
+/** A mistake in a playbook. Lines and columns count from 1. */
+export interface Problem {
+  line: number;
+  column: number;
+  message: string;
+}
+
+/** Where a value stands in the YAML, as keys and indexes. */
+export type Place = readonly (string | number)[];
+/** `word` narrows the position within a long value. */
+export type Report = (place: Place, message: string, word?: string) => void;

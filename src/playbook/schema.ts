@@ -1,0 +1,84 @@
+// A playbook as it is written. The descriptions become the editor's completion text.
+import { z } from 'zod';
+import { SEVERITIES } from '../record/investigation';
+
+export const PLAYBOOK_FORMAT_VERSION = 1;
+
+const id = z
+  .string()
+  .regex(/^[a-z][a-z0-9-]*$/, 'Use lower-case letters, digits and hyphens, such as my-check');
+const words = z.string().trim().min(1);
+/** YAML reads a bare `true` or `12` as a value, which is an expression all the same. */
+const expression = z.union([z.string(), z.boolean(), z.number()]);
+
+const stepSchema = z.strictObject({
+  id: id.describe('Unique in this playbook.'),
+  question: words.describe('What this step answers.'),
+  why: words.describe('Why the answer matters.').optional(),
+  probe: words.describe('The probe that measures it.'),
+  with: z.record(z.string(), z.unknown()).describe("The probe's options.").optional(),
+  when: expression.describe('Run the step only if this holds, over the facts of earlier steps.').optional(),
+  otherwise: words.describe('The reason shown when `when` does not hold.').optional(),
+  howToRead: words.describe('How to read the answer.').optional(),
+});
+
+const sentence = z.union([words, z.strictObject({ when: expression, text: words })]);
+const message = z.union([words, z.array(sentence).min(1)]);
+
+const remedySchema = z.strictObject({
+  when: expression.describe('Show the remedy only if this holds.').optional(),
+  label: words.describe('Where it applies, such as Docker.').optional(),
+  text: words.describe('What to do.'),
+  code: words.describe('A command or setting to copy. It is never run.').optional(),
+});
+
+export const ruleSchema = z.strictObject({
+  id: id.describe("The finding's id."),
+  title: words.describe("The cause's name, shown whatever the verdict."),
+  when: expression.describe('True: found. False: ruled out. A fact that was not measured: unknown.'),
+  severity: z.enum(SEVERITIES).describe('`warning` unless given.').optional(),
+  mattersWhen: expression.describe('The finding is only `info` unless this holds.').optional(),
+  costMs: expression.describe('The time it costs the subject. Findings are ranked by it.').optional(),
+  explains: z.array(id).describe('Findings that are symptoms of this one, and rank below it.').optional(),
+  node: expression.describe('The index of the plan node it is about.').optional(),
+  headline: z
+    .union([words, z.array(words).min(1)])
+    .describe('One short line, the title unless given. Of a list, the first whose facts were measured.')
+    .optional(),
+  message: message.describe(
+    'What was measured and what it costs. A sentence with an unmeasured fact is left out.',
+  ),
+  ruledOut: message.describe('What to say when the cause is ruled out.').optional(),
+  remedies: z.array(remedySchema).describe('What to do about it.').optional(),
+});
+
+export const borrowedRuleSchema = z.strictObject({
+  use: z
+    .string()
+    .regex(/^[a-z0-9-]+\/[a-z0-9-]+$/, 'Write PLAYBOOK/RULE, such as explain-overhead/slow-clock')
+    .describe("A built-in playbook's rule, as PLAYBOOK/RULE."),
+});
+
+export const playbookSchema = z.strictObject({
+  formatVersion: z.literal(PLAYBOOK_FORMAT_VERSION).describe('1 unless given.').optional(),
+  id: id.describe("The playbook's name in commands and records."),
+  title: words.describe('Its name in lists.'),
+  summary: words.describe('What it finds out, in a sentence.').optional(),
+  subjects: z
+    .array(z.enum(['statement', 'backend', 'process', 'host', 'plan']))
+    .min(1)
+    .describe('What it can investigate: a statement unless given.')
+    .optional(),
+  steps: z.array(stepSchema).min(1).max(100).describe('Run in order.'),
+  rules: z
+    .array(z.union([ruleSchema, borrowedRuleSchema]))
+    .max(200)
+    .describe('Each gives one finding.')
+    .optional(),
+});
+
+export type PlaybookSource = z.infer<typeof playbookSchema>;
+export type StepSource = z.infer<typeof stepSchema>;
+export type RuleSource = z.infer<typeof ruleSchema>;
+export type MessageSource = z.infer<typeof message>;
+export type ExpressionSource = z.infer<typeof expression>;

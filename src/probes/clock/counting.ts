@@ -1,0 +1,20 @@
+// What the two counts of clock calls share: one timed execution, all of it in the watched backend.
+import { Unavailable } from '../../errors';
+import { formatFigure } from '../../units';
+import { observe, type Observer } from '../observe';
+import type { Context } from '../probe';
+import { TIMED } from './overhead';
+
+/** A tracer on one PID misses parallel workers. With none to launch, the backend runs the same plan alone. */
+export function observeTimedExecution(context: Context, observer: Observer): Promise<void> {
+  return observe(context, [observer], { explain: TIMED, settings: { max_parallel_workers: '0' } });
+}
+
+/** For a tracer that stops the backend at every read. */
+export function refuseAbove(limit: number, { facts }: Context, tracer: string): void {
+  const reads = facts.predictedClockReads;
+  if (typeof reads !== 'number' || reads <= limit) return;
+  throw new Unavailable(
+    `${tracer} would stop the backend at each of ${formatFigure(reads, 'count')} reads, which takes too long. Investigate a statement with fewer rows: the clock is the same for all.`,
+  );
+}

@@ -1,0 +1,148 @@
+// What does one read of the clock cost? pg_test_timing tells, and so does SQL where there is no shell.
+import { z } from 'zod';
+import { Unavailable } from '../../errors';
+import { parsePgTestTiming, type TimingBlock } from '../../parsers/pg-test-timing';
+import { predictClockReads } from '../../plan/clock-reads';
+import type { Block } from '../../record/blocks';
+import type { Evidence } from '../../record/investigation';
+import { sum } from '../../statistics';
+import { sh, type Script } from '../../target/quote';
+import { formatFigure } from '../../units';
+import { findEvidence, ifAvailable, keepCommand, keepQuery, requireEvidence, rowsOf } from '../evidence';
+import { defineProbe, type Context } from '../probe';
+
+/** A read that the vDSO answers takes 15 to 100 ns, and one of hpet or acpi_pm 500 to 7,000. */
+const SLOW_READ_NS = 400;
+const HEALTHY_READ_NS = 35;
+/** A longer gap between two reads is the scheduler's doing, not the clock's. */
+const PAUSE_NS = 128_000;
+const READS_PER_BATCH = 2_000;
+
+/**
+ * statement_timestamp() reads no clock, so the difference between the two loops is the reads.
+ * Many short batches let the quickest of each escape a busy neighbour or a CPU quota.
+ */
+const BATCHES_SQL = `SELECT min(extract(epoch FROM middle - started)) * 1e9 AS reading_ns,
+       min(extract(epoch FROM ended - middle)) * 1e9 AS idle_ns
+FROM (SELECT clock_timestamp() AS started,
+             (SELECT count(clock_timestamp()) FROM generate_series(batch, batch + ${READS_PER_BATCH - 1})) AS reads,
+             clock_timestamp() AS middle,
+             (SELECT count(statement_timestamp()) FROM generate_series(batch, batch + ${READS_PER_BATCH - 1})) AS idles,
+             clock_timestamp() AS ended
+      FROM generate_series(1, 15) AS batch) AS batches`;
+
+/** It is seldom on PATH. Any copy measures the same kernel, but the server's own version comes first. */
+function testTimingScript(major: number): Script {
+  return sh`
+for program in /usr/lib/postgresql/${major}/bin/pg_test_timing /usr/pgsql-${major}/bin/pg_test_timing \
+  "$(command -v pg_test_timing)" /usr/local/pgsql/bin/pg_test_timing /usr/lib/postgresql/*/bin/pg_test_timing; do
+  [ -x "$program" ] && break
+done
+"$program" -d 1`;
+}
+
+async function keepTestTiming(context: Context): Promise<boolean> {
+  const major = Math.floor(context.target.database().versionNumber / 10_000);
+  const { output } = await keepCommand(context, 'pg_test_timing', { script: testTimingScript(major) });
+  const blocks = parsePgTestTiming(output);
+  if (blocks.length > 1)
+    await keepQuery(context, 'source', "SELECT current_setting('timing_clock_source', true) AS source");
+  return blocks.length > 0;
+}
+
+/** The mean counts the time when the program was not running, so the histogram caps it. */
+function withoutPauses({ meanNs, histogram }: TimingBlock): number {
+  const running = histogram.filter(({ upToNs }) => upToNs < PAUSE_NS);
+  const ceilingNs =
+    sum(running.map(({ upToNs, count }) => upToNs * count)) / sum(running.map(({ count }) => count));
+  return ceilingNs > 0 ? Math.min(meanNs, ceilingNs) : meanNs;
+}
+
+function readCostOf(evidence: readonly Evidence[]): { ns: number; method: string } {
+  const blocks = parsePgTestTiming(findEvidence(evidence, 'pg_test_timing')?.output ?? '');
+  const usesTsc = findEvidence(evidence, 'source')?.output.includes('tsc');
+  const block = usesTsc ? blocks.at(-1) : blocks[0];
+  if (block) return { ns: withoutPauses(block), method: 'pg_test_timing' };
+
+  const [row] = rowsOf(requireEvidence(evidence, 'batches'));
+  const ns = (Number(row?.reading_ns) - Number(row?.idle_ns)) / READS_PER_BATCH;
+  if (!(ns > 0))
+    throw new Unavailable('The timings were too uneven to tell the cost of a read. Run it again.');
+  return { ns, method: 'SQL' };
+}
+
+function explanation(reads: number, costMs: number, overheadMs: unknown): Block {
+  const total = `${formatFigure(reads, 'count')} reads at that price take ${formatFigure(costMs, 'ms')}`;
+  if (typeof overheadMs !== 'number' || overheadMs <= 0) return { kind: 'text', text: `${total}.` };
+  const share = costMs >= overheadMs ? 'all' : formatFigure((100 * costMs) / overheadMs, 'percent');
+  return {
+    kind: 'text',
+    text: `${total}, which explains ${share} of the ${formatFigure(overheadMs, 'ms')} that timing adds.`,
+  };
+}
+
+export const readCost = defineProbe({
+  id: 'clock-cost',
+  impact: 'reads',
+  needs: 'SQL alone; with a shell, pg_test_timing',
+  runs: 'pg_test_timing -d 1, or count(clock_timestamp()) against count(statement_timestamp())',
+  subjects: ['statement', 'backend', 'process', 'host'],
+  pace: 'timed',
+  options: z.strictObject({
+    method: z
+      .enum(['auto', 'sql'])
+      .default('auto')
+      .describe('`sql` takes milliseconds, where pg_test_timing takes a second'),
+  }),
+  facts: z.object({
+    clockReadNs: z.number().describe('The cost of one read of the clock'),
+    clockIsSlow: z.boolean().describe(`A read takes ${SLOW_READ_NS} ns or more`),
+    clockCostMs: z.number().describe('What the reads of one timed execution cost'),
+    clockCostPercent: z.number().describe("That cost, against the statement's execution time"),
+  }),
+
+  async collect(context) {
+    if (context.options.method === 'auto' && (await ifAvailable(() => keepTestTiming(context)))) return;
+    await keepQuery(context, 'batches', BATCHES_SQL);
+  },
+
+  interpret(evidence, { plan, facts }) {
+    const { ns, method } = readCostOf(evidence);
+    const clockIsSlow = ns >= SLOW_READ_NS;
+    const tone = clockIsSlow ? 'bad' : ns < 100 ? 'good' : 'neutral';
+    const reads = plan?.nodes[0]?.loops === undefined ? undefined : predictClockReads(plan);
+    const clockCostMs = reads === undefined ? undefined : (reads * ns) / 1e6;
+    const executionMs = plan?.correction?.executionMs ?? plan?.executionMs;
+    return {
+      facts: {
+        clockReadNs: Math.round(ns * 10) / 10,
+        clockIsSlow,
+        clockCostMs,
+        clockCostPercent:
+          clockCostMs !== undefined && executionMs ? (100 * clockCostMs) / executionMs : undefined,
+      },
+      blocks: [
+        {
+          kind: 'figure',
+          label: `One read, by ${method}`,
+          value: ns,
+          unit: 'ns',
+          healthy: 'under 100 ns',
+          tone,
+        },
+        {
+          kind: 'bars',
+          title: 'One read of the clock',
+          unit: 'ns',
+          bars: [
+            { label: 'This host', value: ns, tone },
+            { label: 'A healthy host', value: HEALTHY_READ_NS, reference: true },
+          ],
+        },
+        ...(reads !== undefined && clockCostMs !== undefined
+          ? [explanation(reads, clockCostMs, facts.overheadMs)]
+          : []),
+      ],
+    };
+  },
+});

@@ -1,0 +1,147 @@
+// The one way to watch a subject: start the observers, wait until they are ready, run the workload,
+// and stop them whatever happens.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { StatementFailure, Unavailable } from '../errors';
+import type { Evidence } from '../record/investigation';
+import type { Command, CommandResult, Session } from '../target/target';
+import { commandEvidence, executionEvidence, requireEvidence } from './evidence';
+import type { Context } from './probe';
+
+export interface Watched {
+  /** The statement's own transaction, when the subject is a statement. */
+  session?: Session;
+  /** As PostgreSQL reports it, when the subject is a statement or a backend. */
+  backendPid?: number;
+  /** As the host's shell sees it, proven. Absent when the subject is the host. */
+  hostPid(): Promise<number | undefined>;
+}
+
+/** Resolves once it is watching, with the function that stops it and keeps its evidence. */
+export type Observer = (watched: Watched) => Promise<() => Promise<void>>;
+
+export interface Workload {
+  /** EXPLAIN's options, to run the statement under it. */
+  explain?: string;
+  /** `SET LOCAL` for the statement. */
+  settings?: Record<string, string>;
+  /** The longest to watch a backend, a process or the host, for a costly tracer. */
+  maxSeconds?: number;
+}
+
+const WORKLOAD = 'workload';
+
+async function runStatement(context: Context, session: Session, explain?: string): Promise<void> {
+  try {
+    context.keep(executionEvidence(WORKLOAD, await session.execute(explain)));
+  } catch (error) {
+    if (!(error instanceof StatementFailure)) throw error;
+    const { sql, sqlState, serverMessage, elapsedMs } = error.details;
+    const errorOutput = `${sqlState}: ${serverMessage}`;
+    context.keep({
+      name: WORKLOAD,
+      kind: 'sql',
+      command: sql,
+      output: '',
+      errorOutput,
+      durationMs: elapsedMs,
+    });
+  }
+}
+
+async function wait(context: Context, seconds: number): Promise<void> {
+  const started = performance.now();
+  await sleep(seconds * 1000, undefined, { signal: context.signal });
+  const durationMs = performance.now() - started;
+  context.keep({ name: WORKLOAD, kind: 'command', command: `sleep ${seconds}`, output: '', durationMs });
+}
+
+async function around(
+  observers: readonly Observer[],
+  watched: Watched,
+  work: () => Promise<void>,
+): Promise<void> {
+  const [first, ...rest] = observers;
+  if (!first) return work();
+  const stop = await first(watched);
+  try {
+    await around(rest, watched, work);
+  } catch (error) {
+    await stop().catch(() => undefined);
+    throw error;
+  }
+  await stop();
+}
+
+/**
+ * Observers start in order and stop in reverse, so the last one is closest to the workload.
+ * A statement that fails is evidence: read it with `workloadOf`.
+ */
+export async function observe(
+  context: Context,
+  observers: readonly Observer[],
+  workload: Workload = {},
+): Promise<void> {
+  const { subject, target } = context;
+  const ofBackend = (backendPid: number): Watched => ({
+    backendPid,
+    hostPid: async () => (await target.host()).pidOf(backendPid),
+  });
+  if (subject.kind === 'plan') throw new Unavailable('A saved plan cannot be watched.');
+  if (subject.kind === 'statement') {
+    return target.database().session(async (session) => {
+      for (const [name, value] of Object.entries(workload.settings ?? {})) await session.set(name, value);
+      const watched = { ...ofBackend(session.backendPid), session };
+      await around(observers, watched, () => runStatement(context, session, workload.explain));
+    });
+  }
+  const watched: Watched =
+    subject.kind === 'backend'
+      ? ofBackend(subject.pid)
+      : { hostPid: () => Promise.resolve(subject.kind === 'process' ? subject.pid : undefined) };
+  await around(observers, watched, () =>
+    wait(context, Math.min(subject.seconds, workload.maxSeconds ?? Infinity)),
+  );
+}
+
+/** Observes with a command that prints `READY` and then waits in `read`. */
+export function commandObserver(
+  context: Context,
+  name: string,
+  commandFor: (hostPid: number | undefined) => Command | Promise<Command>,
+  whyNotReady: (result: CommandResult) => string,
+): Observer {
+  return async (watched) => {
+    const host = await context.target.host();
+    const job = await host.start(await commandFor(await watched.hostPid()));
+    const finish = async (): Promise<CommandResult> => {
+      const result = await job.finish();
+      context.keep(commandEvidence(name, result));
+      return result;
+    };
+    if (!(await job.ready)) throw new Unavailable(whyNotReady(await finish()));
+    return async () => void (await finish());
+  };
+}
+
+export interface WorkloadResult {
+  wallMs: number;
+  /** EXPLAIN's output, where it was asked for. */
+  output: string;
+  error?: { sqlState: string; message: string };
+}
+
+export function workloadOf(evidence: readonly Evidence[]): WorkloadResult {
+  const { durationMs, output, errorOutput } = requireEvidence(evidence, WORKLOAD);
+  const error = errorOutput
+    ? { sqlState: errorOutput.slice(0, 5), message: errorOutput.slice(7) }
+    : undefined;
+  return { wallMs: durationMs, output, error };
+}
+
+/** For a count that means nothing unless the statement ran to its end. */
+export function finishedWorkloadOf(evidence: readonly Evidence[]): WorkloadResult {
+  const workload = workloadOf(evidence);
+  if (workload.error)
+    throw new Unavailable(`The statement failed while it was watched: ${workload.error.message}`);
+  return workload;
+}

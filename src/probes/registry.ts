@@ -1,0 +1,12 @@
+// Every probe that a playbook can name.
+import { CLOCK_PROBES } from './clock';
+import { platform } from './host/platform';
+import type { Probe } from './probe';
+
+const ALL: Probe[] = [
+  // One line for each group.
+  ...CLOCK_PROBES,
+  platform,
+];
+
+export const PROBES: ReadonlyMap<string, Probe> = new Map(ALL.map((probe) => [probe.id, probe]));

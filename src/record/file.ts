@@ -1,0 +1,90 @@
+// Reads and writes records. A file that cannot be read is never changed.
+import { randomUUID } from 'node:crypto';
+import { open, rename, rm } from 'node:fs/promises';
+import { Failure, messageOf } from '../errors';
+import { fileProblem, readText } from '../text';
+import { formatFigure } from '../units';
+import { FORMAT_VERSION, investigationSchema, type Investigation } from './investigation';
+
+const MAX_RECORD_BYTES = 128 * 1024 * 1024;
+
+export function parseRecord(text: string, name: string): Investigation {
+  let json: unknown;
+  try {
+    json = JSON.parse(text.replace(/^\uFEFF/, ''));
+  } catch (error) {
+    const cause = text.trim() === '' ? 'it is empty' : messageOf(error);
+    throw new Failure('input', `${name} is damaged, or is not a pgplumb record: ${cause}.`);
+  }
+  const version = (json as { formatVersion?: unknown } | null)?.formatVersion;
+  if (typeof version !== 'number') {
+    throw new Failure('input', `${name} is not a pgplumb record: it has no formatVersion.`);
+  }
+  if (version > FORMAT_VERSION) {
+    throw new Failure(
+      'input',
+      `${name} comes from a newer pgplumb (format ${version}; this one reads up to ${FORMAT_VERSION}). Update pgplumb to open it.`,
+    );
+  }
+  const [issue] = investigationSchema.safeParse(json).error?.issues ?? [];
+  if (issue) throw new Failure('input', `${name} is damaged at ${issue.path.join('.')}: ${issue.message}.`);
+  // Zod's copy would drop the fields that a later release adds within this format.
+  return json as Investigation;
+}
+
+export async function readRecord(file: string): Promise<Investigation> {
+  return parseRecord(await readText(file, MAX_RECORD_BYTES), file);
+}
+
+export function recordJson(record: Investigation): string {
+  return `${JSON.stringify(record, null, 2)}\n`;
+}
+
+/** The old file stays whole until the new one is. */
+export async function writeRecord(file: string, record: Investigation): Promise<void> {
+  const json = recordJson(record);
+  if (Buffer.byteLength(json) > MAX_RECORD_BYTES) {
+    const limit = formatFigure(MAX_RECORD_BYTES, 'bytes');
+    throw new Failure('input', `Cannot save ${file}: the record is larger than the limit of ${limit}.`);
+  }
+  const temporary = `${file}.${randomUUID()}.tmp`;
+  try {
+    const handle = await open(temporary, 'wx');
+    try {
+      await handle.writeFile(json);
+      await handle.sync();
+    } finally {
+      await handle.close();
+    }
+    await rename(temporary, file);
+  } catch (error) {
+    await rm(temporary, { force: true }).catch(() => undefined);
+    throw new Failure('input', `Cannot save ${file}: ${fileProblem(error)}.`, { cause: error });
+  }
+}
+
+/** Saves a changing record: one write at a time, and only the newest of those that wait. */
+export class RecordSaver {
+  private newest?: Investigation;
+  private writing: Promise<void> = Promise.resolve();
+  private failure?: Error;
+
+  constructor(private readonly file: string) {}
+
+  save(record: Investigation): void {
+    this.newest = record;
+    this.writing = this.writing.then(async () => {
+      if (this.newest !== record) return;
+      this.failure = await writeRecord(this.file, record).then(
+        () => undefined,
+        (error: Error) => error,
+      );
+    });
+  }
+
+  /** Throws if the last record could not be saved. */
+  async saved(): Promise<void> {
+    await this.writing;
+    if (this.failure) throw this.failure;
+  }
+}
