@@ -20,7 +20,8 @@ export default defineConfig({
           include: [`test/${name}/**/*.test.ts`],
           fileParallelism: false,
           testTimeout: 3 * MINUTE,
-          hookTimeout: 10 * MINUTE,
+          // A hook may build the guest's image, or wait for another run to give up the guest.
+          hookTimeout: 20 * MINUTE,
         },
       })),
     ],

@@ -3,10 +3,13 @@ import { CACHE, cached } from './cache';
 import { acquireLock } from './lock';
 import { findProgram, runProgram } from './processes';
 
+/** Tests that need a conda-forge package are skipped without it. */
+export const HAS_CONDA = findProgram('micromamba') !== undefined;
+
 /** Installs a conda-forge package on first use, and gives the folder that holds its `bin`. */
 export function condaPackage(name: string, version: string): Promise<string> {
   return cached(`${name}-${version}`, async (folder) => {
-    if (!findProgram('micromamba')) throw new Error(`Install micromamba to get ${name} ${version}.`);
+    if (!HAS_CONDA) throw new Error(`Install micromamba to get ${name} ${version}.`);
     // Installs share their downloads, and micromamba does not guard those against itself.
     const release = await acquireLock(path.join(CACHE, 'conda.lock'));
     try {

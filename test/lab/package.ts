@@ -10,9 +10,10 @@ const PACKAGED = ['package.json', 'README.md', 'CHANGELOG.md', 'LICENSE', 'media
 let built: Promise<string> | undefined;
 let packaged: Promise<string> | undefined;
 
-/** A folder laid out as the installed package, with a fresh `dist`. It is built once for each process. */
+/** A folder laid out as the installed package, with a fresh `dist`. `npm test` builds one for all its tests. */
 export function builtPackage(): Promise<string> {
-  return (built ??= build());
+  const shared = process.env.PGPLUMB_LAB_BUILD;
+  return (built ??= shared ? Promise.resolve(shared) : build());
 }
 
 /** The .vsix of that folder. */
@@ -36,6 +37,7 @@ async function build(): Promise<string> {
 async function pack(): Promise<string> {
   const folder = await builtPackage();
   const vsix = path.join(folder, 'pgplumb.vsix');
+  if (existsSync(vsix)) return vsix;
   const vsce = path.join(REPOSITORY, 'node_modules', '.bin', 'vsce');
   const flags = ['--no-dependencies', '--allow-missing-repository', '--no-rewrite-relative-links'];
   await runProgram(vsce, ['package', ...flags, '--allow-unused-files-pattern', '--out', vsix], {

@@ -1,10 +1,18 @@
 // A throwaway PostgreSQL cluster on loopback.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { appendFile, chown, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { condaPackage } from './conda';
-import { freePort, IS_ROOT, type Program, runProgram, startProgram, waitUntilReady } from './processes';
+import {
+  findProgram,
+  freePort,
+  IS_ROOT,
+  type Program,
+  runProgram,
+  startProgram,
+  waitUntilReady,
+} from './processes';
 import { scratchFolder } from './scratch';
 import { queryOnce, settingLines, type Sql } from './sql';
 
@@ -39,13 +47,15 @@ export interface Postgres {
   stop(): Promise<void>;
 }
 
-/** The newest server that Debian's or Ubuntu's packages have installed. */
+/** The programs of the newest server that Debian's or Ubuntu's packages installed, or else of the one on PATH. */
 export function systemPostgres(): string | undefined {
   const root = '/usr/lib/postgresql';
-  return (existsSync(root) ? readdirSync(root) : [])
+  const packaged = (existsSync(root) ? readdirSync(root) : [])
     .sort((a, b) => Number(b) - Number(a))
     .map((version) => path.join(root, version, 'bin'))
     .find((binDir) => existsSync(path.join(binDir, 'initdb')));
+  const onPath = findProgram('initdb');
+  return packaged ?? (onPath && path.dirname(realpathSync(onPath)));
 }
 
 /** Who servers run as. PostgreSQL and pgbouncer refuse to run as root. */

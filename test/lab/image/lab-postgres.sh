@@ -28,7 +28,7 @@ start() {
   cgroup=${1:-postgres}
   printf "listen_addresses = '*'\nssl = off\n%s\n" "${2-}" >"$config/conf.d/lab.conf"
   printf 'local all all trust\nhost all all all trust\n' >"$config/pg_hba.conf"
-  [ $# -lt 2 ] && set -- || shift 2
+  shift $(($# < 2 ? $# : 2))
   chown postgres:postgres /run/postgresql
   cd /
   (
