@@ -1,0 +1,129 @@
+// Makes a Target from its configuration.
+import { setMaxListeners } from 'node:events';
+import { Failure, Unavailable } from '../errors';
+import type { PreparedStatement } from '../sql/prepare';
+import type { TargetConfig } from './config';
+import { proveHost } from './host';
+import { DEFAULT_STATEMENT_TIMEOUT_MS, OBSERVER_MARGIN_MS } from './limits';
+import { localTransport } from './local';
+import { openDatabase, type OpenDatabase } from './postgres/database';
+import { routesTo } from './postgres/routes';
+import { readSettings } from './postgres/settings';
+import type { Prompts } from './prompts';
+import { Commands } from './shell/commands';
+import { containerOf } from './shell/prefix';
+import { sshTransport } from './ssh/transport';
+import type { Target } from './target';
+import type { Surroundings, Transport } from './transport';
+import { ahead, ignore, unlessAborted } from './waiting';
+
+export interface ConnectOptions {
+  statement?: PreparedStatement;
+  /** By default, a target with a shell and neither a statement nor `db` has no database. */
+  needsDatabase?: boolean;
+  prompts: Prompts;
+  signal: AbortSignal;
+  env?: NodeJS.ProcessEnv;
+}
+
+const NO_SHELL =
+  "This needs a shell on the database's machine, and the target has SQL alone. " +
+  'Add one with --ssh, --local, --docker or --kubectl.';
+const NO_DATABASE = 'This needs a database, and the target has none. Add one with --db.';
+
+export async function connect(config: TargetConfig, options: ConnectOptions): Promise<Target> {
+  if (config.ssh !== undefined && config.local)
+    throw new Failure('input', 'Give either ssh or local, not both.');
+  const container = containerOf(config);
+  const shell = config.ssh !== undefined ? 'ssh' : config.local || container ? 'local' : 'none';
+  const { statement, needsDatabase } = options;
+  const surroundings = surround(options);
+  const { signal } = surroundings;
+  const timeoutMs = Math.ceil(1000 * (config.statementTimeoutSeconds ?? 0)) || DEFAULT_STATEMENT_TIMEOUT_MS;
+
+  let transport: Transport | undefined;
+  let commands: Commands | undefined;
+  let database: OpenDatabase | undefined;
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    surroundings.end(new Failure('cancelled', 'The connection was closed.'));
+    return (closing ??= Promise.allSettled([database?.close(), commands?.close()]).then(() =>
+      transport?.close(),
+    ));
+  };
+
+  try {
+    const wantsDatabase = needsDatabase || statement || config.db !== undefined || shell === 'none';
+    const settings = wantsDatabase ? await readSettings(config.db, surroundings.env) : undefined;
+    if (config.production) await unlessAborted(signal, confirmProduction(config, options));
+    transport = await openTransport(config, surroundings);
+    const name = container?.name ?? transport.name;
+    const place = {
+      transport,
+      name,
+      prefix: container?.prefix,
+      jobTimeoutMs: timeoutMs + OBSERVER_MARGIN_MS,
+    };
+    if (shell !== 'none') commands = new Commands(place, surroundings);
+    // A host that offers no shell can still forward SQL, but a container that cannot be entered is a mistake.
+    const mustHaveShell = container !== undefined || !settings;
+    const machine = mustHaveShell ? await commands?.machine.catch(asConnectionFailure) : undefined;
+    if (settings) {
+      const routes = routesTo(
+        settings,
+        transport,
+        container && machine && { ...container, ...machine.image },
+      );
+      database = await openDatabase(routes, settings, { statement, timeoutMs }, surroundings);
+    }
+    const host = commands && ahead(proveHost(name, commands, database?.witness));
+    const shellUser = (await commands?.machine.catch(ignore))?.user;
+    signal.throwIfAborted();
+    return {
+      summary: { name: config.name, shell, ...(commands && { host: name, shellUser }), ...database?.summary },
+      database: () => {
+        if (!database) throw new Unavailable(NO_DATABASE);
+        return database;
+      },
+      host: () => host ?? Promise.reject(new Unavailable(NO_SHELL)),
+      close,
+    };
+  } catch (error) {
+    const reason: unknown = signal.aborted ? signal.reason : error;
+    await close();
+    throw reason;
+  }
+}
+
+export function openTransport(config: Partial<TargetConfig>, surroundings: Surroundings): Promise<Transport> {
+  if (config.ssh === undefined) return Promise.resolve(localTransport(surroundings));
+  return sshTransport(config.ssh, config.sshConfig, surroundings);
+}
+
+export function surround({ prompts, signal, env = process.env }: ConnectOptions): Surroundings {
+  const lifetime = new AbortController();
+  setMaxListeners(0, lifetime.signal);
+  const cancel = (): void => lifetime.abort(new Failure('cancelled', 'The run was cancelled.'));
+  if (signal.aborted) cancel();
+  else signal.addEventListener('abort', cancel, { signal: lifetime.signal });
+  return { prompts, env, signal: lifetime.signal, end: (reason) => lifetime.abort(reason) };
+}
+
+async function confirmProduction(
+  { name }: TargetConfig,
+  { prompts, statement }: ConnectOptions,
+): Promise<void> {
+  const agreed = await prompts.confirm({
+    kind: 'production',
+    message: `${name} is marked as production. Go on?`,
+    detail: statement
+      ? 'The statement will really run there, several times, under a timeout. Each run is rolled back.'
+      : 'pgplumb will connect and read counters there. It asks again before it traces anything.',
+  });
+  if (!agreed)
+    throw new Failure('cancelled', `Nothing was run: ${name} is marked as production, and needs consent.`);
+}
+
+function asConnectionFailure(error: unknown): never {
+  throw error instanceof Unavailable ? new Failure('connection', error.message) : error;
+}

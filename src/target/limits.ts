@@ -1,0 +1,20 @@
+// Every limit on time and size. docs/safety.md states them for users.
+const SECOND = 1000;
+const MB = 1024 * 1024;
+
+export const CONNECT_TIMEOUT_MS = 15 * SECOND;
+export const DEFAULT_STATEMENT_TIMEOUT_MS = 120 * SECOND;
+export const OWN_QUERY_TIMEOUT_MS = 30 * SECOND;
+export const LOCK_TIMEOUT_MS = 5 * SECOND;
+export const IDLE_IN_TRANSACTION_TIMEOUT_MS = 120 * SECOND;
+export const COMMAND_TIMEOUT_MS = 30 * SECOND;
+/** How much longer than the statement's timeout an observer may run. */
+export const OBSERVER_MARGIN_MS = 60 * SECOND;
+/** How long after the far side's own deadline the link counts as silent. */
+export const SILENCE_MS = 15 * SECOND;
+/** How long closing waits for the far side to confirm that it has cleaned up. */
+export const CLOSE_TIMEOUT_MS = 5 * SECOND;
+export const PASSWORD_ATTEMPTS = 3;
+
+export const MAX_OUTPUT_BYTES = 4 * MB;
+export const MAX_RESULT_BYTES = 64 * MB;

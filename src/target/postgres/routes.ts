@@ -1,0 +1,76 @@
+// The places where the server may be listening, in the order to try them.
+import type { Duplex } from 'node:stream';
+import { Failure } from '../../errors';
+import { relay } from '../shell/relay';
+import { describeAddress, ForwardingRefused, type Address, type Dial, type Transport } from '../transport';
+import type { Settings } from './settings';
+
+export interface Route {
+  /** A name or a socket directory, as the settings spell it. */
+  host: string;
+  port: number;
+  user: string;
+  dbname: string;
+  isSocket: boolean;
+  /** For messages: "127.0.0.1:5432 from db1". */
+  description: string;
+  dial(): Promise<Duplex>;
+}
+
+const DEFAULT_PORT = 5432;
+/** libpq has one of these compiled in, and pgplumb cannot know which. */
+const DEFAULT_HOSTS = ['/var/run/postgresql', '/tmp', 'localhost'];
+
+export function routesTo(
+  settings: Settings,
+  transport: Transport,
+  container?: { prefix: string; user?: string; dbname?: string },
+): Route[] {
+  const user = settings.user ?? (container ? (container.user ?? 'postgres') : transport.user);
+  const dbname = settings.dbname ?? container?.dbname ?? user;
+  const through = (dial: Dial, where: string): Route[] =>
+    servers(settings).map(({ host, port, address }) => ({
+      host,
+      port,
+      user,
+      dbname,
+      isSocket: 'path' in address,
+      description: describeAddress(address) + where,
+      dial: () => dial(address),
+    }));
+
+  const fromHost = through(
+    (address) =>
+      transport.dial(address).catch(async (error: unknown) => {
+        if (!(error instanceof ForwardingRefused)) throw error;
+        return relay(await transport.openShell(), address);
+      }),
+    transport.remote ? ` from ${transport.name}` : '',
+  );
+  if (!container) return fromHost;
+  const inside = through(
+    async (address) => relay(await transport.openShell(container.prefix), address),
+    ' inside the container',
+  );
+  // With no address given, a server that happens to listen on the host is not the one that was meant.
+  return (settings.host ?? settings.hostaddr ?? settings.port) ? [...fromHost, ...inside] : inside;
+}
+
+function servers(settings: Settings): { host: string; port: number; address: Address }[] {
+  const numeric = settings.hostaddr?.split(',') ?? [];
+  const hosts = settings.host?.split(',') ?? (settings.hostaddr ? numeric : ['']);
+  const ports = settings.port?.split(',') ?? [''];
+  if (ports.length > 1 && ports.length !== hosts.length) {
+    throw new Failure('input', `The connection has ${hosts.length} hosts but ${ports.length} ports.`);
+  }
+  return hosts.flatMap((named, index) => {
+    const port = Number(ports[index] ?? ports[0]) || DEFAULT_PORT;
+    return (named ? [named] : DEFAULT_HOSTS).map((host) => {
+      const isSocket = host.startsWith('/') && !numeric[index];
+      const address = isSocket
+        ? { path: `${host}/.s.PGSQL.${port}` }
+        : { host: numeric[index] || host, port };
+      return { host, port, address };
+    });
+  });
+}

@@ -1,0 +1,65 @@
+// Finds PostgreSQL's processes as a shell sees them. A PID alone proves nothing: in a container, or on
+// another machine, the same number is some other process. It reads only what /proc shows to every user.
+import { sh } from './quote';
+import type { Shell } from './target';
+
+/** What PostgreSQL says of one of its backends. */
+export interface Backend {
+  pid: number;
+  /** Seconds since 1970, by the server's clock. */
+  startedAt?: number;
+  clientPort?: number;
+}
+
+export interface Process {
+  pid: number;
+  parentPid: number;
+  startedAt: number;
+  title: string;
+}
+
+/** The kernel gives its boot time in whole seconds, and a backend notes its start a moment after the fork. */
+const START_TOLERANCE_SECONDS = 2;
+/** Fixed for user space on every architecture that Linux still supports. */
+const TICKS_PER_SECOND = 100;
+
+/** The processes that know themselves by this PID, in the shell's namespace or in one below it. */
+export async function processesKnownAs(shell: Shell, pid: number, root?: 'required'): Promise<Process[]> {
+  const { output } = await shell.run({
+    root,
+    script: sh`
+      grep '^btime' /proc/stat
+      if grep -qs ^NSpid /proc/self/status
+      then files=$(grep -ls '^NSpid:.*[[:space:]]'${pid}'$' /proc/[0-9]*/status)
+      else files=/proc/${pid}/status; fi
+      for file in $files; do
+        tr '\n' ' ' <\${file%status}stat; echo
+        tr '\0\n' '  ' <\${file%status}cmdline; echo
+      done`,
+  });
+  const [boot = '', ...lines] = output.split('\n');
+  const bootedAt = Number(boot.split(' ')[1]);
+  return lines.flatMap((stat, index) => {
+    if (index % 2 === 1 || !stat) return [];
+    const fields = stat.slice(stat.lastIndexOf(') ') + 2).split(' ');
+    return {
+      pid: parseInt(stat, 10),
+      parentPid: Number(fields[1]),
+      startedAt: bootedAt + Number(fields[19]) / TICKS_PER_SECOND,
+      title: lines[index + 1] ?? '',
+    };
+  });
+}
+
+/** The one process that is this backend, by its client's port or else by when it started. */
+export function identify(backend: Backend, candidates: readonly Process[]): Process | undefined {
+  const matches = candidates.filter(({ title, startedAt }) => {
+    if (!/^\S*(postgres|postmaster)/.test(title)) return false;
+    const port = /\S\((\d+)\)/.exec(title)?.[1];
+    if (port && backend.clientPort) return Number(port) === backend.clientPort;
+    return (
+      backend.startedAt !== undefined && Math.abs(startedAt - backend.startedAt) <= START_TOLERANCE_SECONDS
+    );
+  });
+  return matches.length === 1 ? matches[0] : undefined;
+}

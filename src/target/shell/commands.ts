@@ -1,0 +1,178 @@
+// The one way a command runs on a target.
+import { Failure, messageOf, Unavailable } from '../../errors';
+import { CLOSE_TIMEOUT_MS, COMMAND_TIMEOUT_MS, MAX_OUTPUT_BYTES, SILENCE_MS } from '../limits';
+import { quote, sh } from '../quote';
+import type { Command, CommandResult, Job, Shell } from '../target';
+import type { Surroundings, Transport } from '../transport';
+import { ahead, ignore, unlessAborted, within } from '../waiting';
+import type { ShellChannel } from './channel';
+import { CappedText, ReadyFilter } from './output';
+import { ShellPool } from './pool';
+import { Sudo } from './sudo';
+import { STOPPED, supervised } from './supervisor';
+import { surveyMachine, type Machine } from './survey';
+
+// With three relays to the database, these stay within sshd's default of ten sessions.
+const USER_SHELLS = 4;
+const ROOT_SHELLS = 3;
+
+export interface Place {
+  transport: Transport;
+  name: string;
+  prefix?: string;
+  /** The deadline of an observer that names none. */
+  jobTimeoutMs: number;
+}
+
+export class Commands implements Shell {
+  readonly machine: Promise<Machine>;
+  private readonly channels = new Set<ShellChannel>();
+  private readonly userShells = new ShellPool(() => this.openShell(), USER_SHELLS);
+  private rootShells?: ShellPool;
+
+  constructor(
+    private readonly place: Place,
+    private readonly surroundings: Surroundings,
+  ) {
+    surroundings.signal.addEventListener('abort', () => this.channels.forEach((channel) => channel.hangUp()));
+    this.machine = ahead(surveyMachine(this));
+    this.machine.then(() => [1, 2].forEach(() => this.userShells.warm()), ignore);
+  }
+
+  async run(command: Command): Promise<CommandResult> {
+    return (await this.launch(command, false)).finish();
+  }
+
+  start(command: Command): Promise<Job> {
+    return this.launch(command, true);
+  }
+
+  async canBeRoot(): Promise<boolean> {
+    try {
+      const { pool, channel } = await this.borrow('required');
+      pool.giveBack(channel);
+      return true;
+    } catch (error) {
+      if (error instanceof Unavailable) return false;
+      throw error;
+    }
+  }
+
+  /** Waits until the far side has cleaned up, which the surroundings' signal has told it to do. */
+  async close(): Promise<void> {
+    const pipes = [...this.channels].map((channel) => channel.pipes);
+    await within<unknown>(CLOSE_TIMEOUT_MS, Promise.all(pipes.map(({ closed }) => closed)), ignore);
+    for (const each of pipes) each.abandon();
+  }
+
+  private async launch(command: Command, isJob: boolean): Promise<Job> {
+    const { signal } = this.surroundings;
+    const timeoutMs = command.timeoutMs ?? (isJob ? this.place.jobTimeoutMs : COMMAND_TIMEOUT_MS);
+    const script = supervised(command, timeoutMs, isJob);
+    const { pool, channel } = await this.borrow(command.root);
+    const output = new CappedText(command.maxOutputBytes ?? MAX_OUTPUT_BYTES);
+    const errors = new CappedText(command.maxOutputBytes ?? MAX_OUTPUT_BYTES);
+    let listenerError: Error | undefined;
+    const deliver = (text: string): void => {
+      try {
+        if (!listenerError) (command.onOutput ?? output.add)(text);
+      } catch (error) {
+        listenerError = error as Error;
+        channel.hangUp();
+      }
+    };
+    let settleReady: (ready: boolean) => void = ignore;
+    const ready = new Promise<boolean>((resolve) => (settleReady = resolve));
+    const filter = new ReadyFilter(deliver, () => settleReady(true));
+    const startedAt = performance.now();
+    let running = true;
+
+    const complete = async (): Promise<CommandResult> => {
+      const listeners = { output: isJob ? filter.add : deliver, errorOutput: errors.add };
+      const exchange = channel.exchange((done) => sh`${script}; ${done}`, listeners);
+      const status = await within(timeoutMs + SILENCE_MS, unlessAborted(signal, exchange), ignore);
+      filter.flush();
+      if (status === undefined || status === STOPPED) channel.hangUp();
+      if (listenerError) throw listenerError;
+      if (status === undefined) throw this.lost();
+      if (status === STOPPED) errors.add(`[stopped after ${Math.ceil(timeoutMs / 1000)} s]\n`);
+      return {
+        command: this.spell(command, pool !== this.userShells),
+        output: output.text,
+        errorOutput: errors.text,
+        ...(status !== STOPPED && { exitCode: status }),
+        durationMs: performance.now() - startedAt,
+        truncated: output.truncated || errors.truncated,
+      };
+    };
+    const result = ahead(
+      complete().finally(() => {
+        running = false;
+        pool.giveBack(channel);
+        settleReady(false);
+      }),
+    );
+    let answered = !isJob;
+    const finish = async (): Promise<CommandResult> => {
+      if ((await ready) && running && !answered) channel.pipes.stdin.write('\n');
+      answered = true;
+      return result;
+    };
+    return { ready, finish };
+  }
+
+  private async borrow(root: Command['root']): Promise<{ pool: ShellPool; channel: ShellChannel }> {
+    const { signal } = this.surroundings;
+    signal.throwIfAborted();
+    try {
+      const pool = root ? await this.poolForRoot() : this.userShells;
+      return { pool, channel: await unlessAborted(signal, pool.take()) };
+    } catch (error) {
+      if (root === 'preferred' && error instanceof Unavailable) return this.borrow(undefined);
+      throw error;
+    }
+  }
+
+  private async poolForRoot(): Promise<ShellPool> {
+    const { uid, user, tools } = await this.machine;
+    const host = this.place.name;
+    if (uid === 0) return this.userShells;
+    if (!tools.has('sudo')) {
+      throw new Unavailable(`This needs root on ${host}, where sudo is not installed. Connect as root.`);
+    }
+    if (!this.rootShells) {
+      const sudo = new Sudo({ user, host }, () => this.openShell(), this.surroundings.prompts);
+      this.rootShells = new ShellPool(() => sudo.openRootShell(), ROOT_SHELLS);
+    }
+    return this.rootShells;
+  }
+
+  private async openShell(): Promise<ShellChannel> {
+    const { transport, prefix, name } = this.place;
+    const { signal } = this.surroundings;
+    signal.throwIfAborted();
+    const channel = await transport.openShell(prefix).catch((error: unknown) => {
+      signal.throwIfAborted();
+      throw new Unavailable(`No shell could be started on ${name}: ${messageOf(error).replace(/\.$/, '')}.`);
+    });
+    if (signal.aborted) channel.hangUp();
+    signal.throwIfAborted();
+    this.channels.add(channel);
+    void channel.pipes.closed.then(() => this.channels.delete(channel));
+    return channel;
+  }
+
+  private lost(): Failure {
+    const advice = 'What was running there stops by itself. Check that it is up, then run again.';
+    return new Failure('connection', `The shell on ${this.place.name} stopped answering. ${advice}`);
+  }
+
+  private spell({ script, scratch, cleanup }: Command, sudo: boolean): string {
+    const text = [scratch && 'cd "$(mktemp -d)"', script.text, cleanup?.text].filter(Boolean).join('\n');
+    const prefixes = [this.place.prefix, sudo && 'sudo'].filter(Boolean).join(' ');
+    if (!prefixes) return text;
+    return /^[\w./-]+( [\w@%+:,./=-]+)*$/.test(text)
+      ? `${prefixes} ${text}`
+      : `${prefixes} sh -c ${quote(text)}`;
+  }
+}
