@@ -1,0 +1,59 @@
+// A cgroup's memory limit, and what reaching it has caused.
+//
+//   version 2   memory.max: 67108864              memory.events: high 0, max 2210, oom_kill 1
+//   version 1   memory.limit_in_bytes: 67108864   memory.failcnt: 2210   memory.oom_control: oom_kill 1
+import { parseCounters } from './counters';
+import { parsePressure, type Pressure } from './pressure';
+
+export const MEMORY_FILES = {
+  1: ['memory.limit_in_bytes', 'memory.usage_in_bytes', 'memory.failcnt', 'memory.oom_control', 'memory.stat'],
+  2: ['memory.max', 'memory.high', 'memory.current', 'memory.events', 'memory.pressure', 'memory.stat'],
+};
+
+/** Version 1 spells "no limit" as the largest number that it can hold. */
+const UNLIMITED_BYTES = 2 ** 60;
+
+export interface CgroupMemory {
+  /** The lower of the hard and the throttling limit, and the file that sets it. */
+  limit?: { bytes: number; file: string };
+  usedBytes: number;
+  /** Page cache that reclaim can drop. Shared memory is not part of it. */
+  cacheBytes?: number;
+  /** Times that a limit was reached. In version 2 that includes the limits of groups below. */
+  limitHits: number;
+  oomKills?: number;
+  /** Pages that were evicted and then needed again. */
+  refaults?: number;
+  pressure?: Pressure;
+}
+
+function total(...values: (number | undefined)[]): number | undefined {
+  return values.reduce((sum, value) => (value === undefined ? sum : (sum ?? 0) + value), undefined);
+}
+
+/** From memory.stat or /proc/vmstat. Linux 5.9 split the counter in two. */
+export function refaultsIn(counter: (name: string) => number | undefined): number | undefined {
+  return total(...['', '_file', '_anon'].map((kind) => counter(`workingset_refault${kind}`)));
+}
+
+/** Undefined where the group has no memory controller. */
+export function parseCgroupMemory(read: (file: string) => string | undefined): CgroupMemory | undefined {
+  const used = read('memory.current') ?? read('memory.usage_in_bytes');
+  if (used === undefined) return undefined;
+  const stat = parseCounters(read('memory.stat') ?? '');
+  const withChildren = (name: string): number | undefined => stat.get(`total_${name}`) ?? stat.get(name);
+  const events = parseCounters(read('memory.events') ?? read('memory.oom_control') ?? '');
+  const [limit] = ['memory.max', 'memory.high', 'memory.limit_in_bytes']
+    .map((file) => ({ file, bytes: Number(read(file)) }))
+    .filter(({ bytes }) => bytes < UNLIMITED_BYTES)
+    .sort((a, b) => a.bytes - b.bytes);
+  return {
+    limit,
+    usedBytes: Number(used),
+    cacheBytes: total(withChildren('active_file'), withChildren('inactive_file')),
+    limitHits: total(events.get('max'), events.get('high')) ?? Number(read('memory.failcnt')),
+    oomKills: events.get('oom_kill'),
+    refaults: refaultsIn(withChildren),
+    pressure: parsePressure(read('memory.pressure') ?? '', 'some'),
+  };
+}

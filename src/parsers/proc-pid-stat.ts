@@ -1,0 +1,24 @@
+// /proc/PID/stat. The name may itself hold spaces and brackets.
+//
+//   412 (postgres) S 1 412 412 0 -1 4194560 3102 9120 41 3 18 22 131 47 20 0 1 0 402 221904896 ...
+
+/** /proc counts CPU time in hundredths of a second, whatever the kernel's own tick. */
+export const TICK_MS = 10;
+
+export interface PidStat {
+  name: string;
+  parentPid: number;
+  /** CPU time of the children that have ended. */
+  endedChildrenMs: number;
+}
+
+export function parsePidStat(text: string): PidStat | undefined {
+  const [, name, rest] = /^\d+ \((.*)\) (.*)$/s.exec(text.trim()) ?? [];
+  const fields = rest?.split(' ') ?? [];
+  if (name === undefined || fields.length < 15) return undefined;
+  return {
+    name,
+    parentPid: Number(fields[1]),
+    endedChildrenMs: (Number(fields[13]) + Number(fields[14])) * TICK_MS,
+  };
+}
