@@ -1,8 +1,12 @@
 // Names a statement by its tokens, so that it is known again after a move or a reformat.
 import { createHash } from 'node:crypto';
 import type { Anchor } from '../record/subject';
+import { resembling } from './resemblance';
 import type { Statement } from './split';
 import { tokensOf } from './tokens';
+
+/** How many statements are compared in the search for an edited one. */
+export const SEARCH_WIDTH = 20;
 
 /** Records store it, so the recipe can never change. Spacing, comments and the case of words do not count. */
 export function hashOf(sql: string): string {
@@ -12,13 +16,18 @@ export function hashOf(sql: string): string {
 
 /** The statements with the same tokens as this one, itself included. */
 export function twinsOf(statements: readonly Statement[], { text, checksum }: Statement): Statement[] {
-  const hash = hashOf(text);
+  let hash: string | undefined;
   return statements.filter(
-    (other) => other.checksum === checksum && (other.text === text || hashOf(other.text) === hash),
+    (other) =>
+      other.checksum === checksum && (other.text === text || hashOf(other.text) === (hash ??= hashOf(text))),
   );
 }
 
 export function anchorOf(statements: readonly Statement[], statement: Statement): Anchor {
-  const earlier = twinsOf(statements, statement).filter(({ start }) => start < statement.start);
-  return { hash: hashOf(statement.text), occurrence: earlier.length };
+  const hash = hashOf(statement.text);
+  const occurrence = twinsOf(statements, statement).filter(({ start }) => start < statement.start).length;
+  // Twice as wide as the search, which may start from another place once the file has changed.
+  const similar = resembling(statements, statement.text, statement.line, 2 * SEARCH_WIDTH);
+  const lookalikes = [...new Set(similar.map(({ text }) => hashOf(text)))].filter((other) => other !== hash);
+  return { hash, occurrence, ...(lookalikes.length > 0 && { lookalikes }) };
 }

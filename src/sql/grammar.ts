@@ -1,5 +1,5 @@
 // The little of SQL's grammar that tells where a statement ends.
-import { wordSet } from './tokens';
+import { tokensOf, wordSet } from './tokens';
 
 export const COMMAND_WORDS = wordSet(`
   abort alter analyse analyze begin call checkpoint close cluster comment commit copy create deallocate declare
@@ -14,7 +14,10 @@ const CONTINUED_BY = wordSet('union intersect except all distinct as for do key 
 const OPENING_WORDS = wordSet('with insert update delete explain create');
 const BLANK_LINE_BEFORE = /(?<=(?:\n[ \t]*\r?\n|\r\r)(?:--[^\r\n]*\r?\n?){0,20})/y;
 const LINE_START = /(?<=[\r\n])/y;
-const OTHER_USE_OF_WITH = /with\s+(?:ordinality|ties|time|no|data|unique|wrapper)\b/iy;
+/** Most of those words can also be a column's name, or part of a clause. */
+const OPENING =
+  /^(?:select|create|insert into|delete from|update (?!from )\S+ (?:set|\.|as|\w+ set)|with (?:recursive|(?!ordinality )\S+ (?:as|\())|explain (?:\(|analy[sz]e|verbose|select|with)) /;
+const LOOKAHEAD = 200;
 const DEFINITION = /^create (?:or replace )?(rule|function|procedure)\b/;
 
 function matchesAt(pattern: RegExp, text: string, at: number): boolean {
@@ -55,7 +58,9 @@ export class Progress {
     if (!this.hasQuery || (word !== 'select' && !OPENING_WORDS.has(word))) return false;
     if (CONTINUED_BY.has(this.previous)) return false;
     if (word === 'select' && this.depth === 0) return matchesAt(LINE_START, text, at);
-    return matchesAt(BLANK_LINE_BEFORE, text, at) && !matchesAt(OTHER_USE_OF_WITH, text, at);
+    if (!matchesAt(BLANK_LINE_BEFORE, text, at)) return false;
+    const ahead = tokensOf(text.slice(at, at + LOOKAHEAD), 4).map(({ value }) => `${value} `);
+    return OPENING.test(ahead.join(''));
   }
 
   private addOutsideParentheses(token: string): void {

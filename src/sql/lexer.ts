@@ -32,9 +32,10 @@ const PARAMETER = /\$\d+/y;
 const DOLLAR_TAG = /\$(?:[a-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$/iy;
 const QUOTE_PREFIX = /[bnex]'|u&['"]/iy;
 /** A string goes on in the next line's quotes, and keeps its `E`. */
-const CONTINUATION = /[ \t\f]*(?:--[^\r\n]*)?[\r\n](?:[ \t\f\r\n]|--[^\r\n]*[\r\n])*'/y;
+const CONTINUATION = /[ \t\f]*(?:--[^\r\n]*)?[\r\n]\s*(?:--[^\r\n]*[\r\n]\s*){0,9999}'/y;
 const REST_OF_LINE = /[^\r\n]*/y;
-const COMMAND = /\\(?:[;\\]|(?:copy|!)[^\r\n]*|(?:[^\\'\r\n]+|'(?:[^\\'\r\n]+|\\.)*'?)*)/y;
+/** Repeats of a group are bounded, here and above, as each takes room on the stack. */
+const COMMAND = /\\(?:[;\\]|(?:copy|!)[^\r\n]*|(?:[^\\'\r\n]+|'(?:[^\\'\r\n]+|\\.){0,9999}'?){0,9999})/y;
 const COMMENT_MARK = /\/\*|\*\//g;
 const STATEMENT_BREAK = /;[ \t]*[\r\n]|[\r\n](?:select|with|insert|update|delete|explain)\b/i;
 /** What follows a quote that opens a string, and hardly ever one that closes it. */

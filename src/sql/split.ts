@@ -2,6 +2,8 @@
 import { COMMAND_WORDS, Progress } from './grammar';
 import { Lexer } from './lexer';
 
+export const MAX_SQL_FILE_BYTES = 100 * 1024 * 1024;
+
 /** Offsets are UTF-16 code units. */
 export interface Statement {
   /** From its first token to its last, without the semicolon. */
