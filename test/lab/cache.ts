@@ -7,8 +7,10 @@ import { acquireLock } from './lock';
 // Not under the home folder, which root's unprivileged servers cannot enter.
 export const CACHE = process.env.PGPLUMB_LAB_CACHE ?? `/var/tmp/pgplumb-lab-${process.getuid?.()}`;
 
+type Step = (folder: string) => Promise<unknown>;
+
 /** The cache's folder `name`, filled by `make` unless an earlier call, in any process, completed it. */
-export async function cached(name: string, make: (folder: string) => Promise<unknown>): Promise<string> {
+export async function cached(name: string, make: Step, clearFailedAttempt?: Step): Promise<string> {
   await openCache();
   const folder = path.join(CACHE, name);
   const completeMark = `${folder}.complete`;
@@ -19,6 +21,7 @@ export async function cached(name: string, make: (folder: string) => Promise<unk
   try {
     if (!isComplete()) {
       await rm(completeMark, { force: true });
+      if (existsSync(folder)) await clearFailedAttempt?.(folder);
       await rm(folder, { recursive: true, force: true });
       await make(folder);
       await writeFile(completeMark, '');
