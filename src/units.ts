@@ -39,3 +39,16 @@ export function formatFigure(value: number, unit: Unit): string {
       return `${oneDecimalBelowTen(value)}×`;
   }
 }
+
+const UNIT_SUFFIXES: Record<string, Unit> = {
+  Ms: 'ms',
+  Ns: 'ns',
+  Bytes: 'bytes',
+  Percent: 'percent',
+  Ratio: 'times',
+};
+
+/** A fact's name ends in its unit, as in `clockReadNs`. */
+export function unitOfFact(name: string): Unit | undefined {
+  return Object.entries(UNIT_SUFFIXES).find(([suffix]) => name.endsWith(suffix))?.[1];
+}

@@ -3,7 +3,7 @@ import { Option, type Command } from 'commander';
 import type { TargetConfig } from '../target/config';
 import { positiveNumber } from './arguments';
 
-export type TargetFlags = Omit<TargetConfig, 'name' | 'statementTimeoutSeconds'> & {
+export type TargetFlags = Omit<TargetConfig, 'name' | 'production' | 'statementTimeoutSeconds'> & {
   timeout?: number;
   yes?: boolean;
 };
@@ -18,14 +18,13 @@ export function withTargetFlags(command: Command): Command {
     .addOption(new Option('--docker <name>', 'enter this container').conflicts(['kubectl', 'exec']))
     .addOption(new Option('--kubectl <pod>', 'enter this pod').conflicts('exec'))
     .option('--exec <prefix>', 'put this before every command')
-    .option('--production', 'ask before anything runs')
     .option('--timeout <seconds>', 'the longest that one statement may run', positiveNumber)
     .option('-y, --yes', 'consent to tracing and sudo')
     .optionsGroup('Options:');
 }
 
 export function targetFromFlags(flags: TargetFlags): TargetConfig {
-  const { db, ssh, sshConfig, local, docker, kubectl, exec, production, timeout } = flags;
+  const { db, ssh, sshConfig, local, docker, kubectl, exec, timeout } = flags;
   const name = docker ?? kubectl ?? ssh ?? (local || exec ? 'this machine' : 'database');
   return {
     name,
@@ -36,7 +35,6 @@ export function targetFromFlags(flags: TargetFlags): TargetConfig {
     docker,
     kubectl,
     exec,
-    production,
     statementTimeoutSeconds: timeout,
   };
 }

@@ -2,6 +2,7 @@
 import { messageOf } from '../errors';
 import type { Playbook, Rule, Sentence } from '../playbook/playbook';
 import type { Facts, Finding, Remedy } from '../record/investigation';
+import type { Subject } from '../record/subject';
 import { rank } from './rank';
 
 /** For each fact that is absent, the reason. */
@@ -73,7 +74,20 @@ function judge(rule: Rule, playbook: Playbook, facts: Facts, gaps: Gaps): Findin
   }
 }
 
-export function findingsOf(playbook: Playbook, facts: Facts, gaps: Gaps = new Map()): Finding[] {
-  const findings = playbook.rules.map((rule) => judge(rule, playbook, facts, gaps));
+/** A cause that cannot apply to this kind of subject, such as JIT to a host, is not unknown: it is left out. */
+function applies(rule: Rule, { steps }: Playbook, subject: Subject): boolean {
+  const sources = steps.filter((step) => step.facts.some((fact) => rule.when.facts.includes(fact)));
+  return sources.length === 0 || sources.some(({ probe }) => probe.subjects.includes(subject.kind));
+}
+
+export function findingsOf(
+  playbook: Playbook,
+  subject: Subject,
+  facts: Facts,
+  gaps: Gaps = new Map(),
+): Finding[] {
+  const findings = playbook.rules
+    .filter((rule) => applies(rule, playbook, subject))
+    .map((rule) => judge(rule, playbook, facts, gaps));
   return rank(findings, playbook.rules);
 }

@@ -4,7 +4,7 @@ import type { Playbook, PlaybookStep } from '../playbook/playbook';
 import { ifAvailable } from '../probes/evidence';
 import type { Investigation, Step } from '../record/investigation';
 import type { Subject } from '../record/subject';
-import { prepareStatement } from '../sql/prepare';
+import { prepareStatement, type PrepareOptions } from '../sql/prepare';
 import type { TargetConfig } from '../target/config';
 import { connect } from '../target/connect';
 import type { Prompts } from '../target/prompts';
@@ -17,7 +17,7 @@ export interface RunOptions {
   playbook: Playbook;
   subject: Subject;
   target: TargetConfig;
-  parameters?: Parameters<typeof prepareStatement>[1]['parameters'];
+  parameters?: PrepareOptions['parameters'];
   allowWrites?: boolean;
   prompts: Prompts;
   env?: NodeJS.ProcessEnv;
@@ -96,7 +96,13 @@ export class Run {
     }
     const statement =
       subject.kind === 'statement' ? await prepareStatement(subject, { parameters, allowWrites }) : undefined;
-    const target = await connect(config, { statement, prompts, env, signal: this.aborter.signal });
+    const target = await connect(config, {
+      statement,
+      needsDatabase: subject.kind === 'backend',
+      prompts,
+      env,
+      signal: this.aborter.signal,
+    });
     this.update({ target: target.summary });
     return target;
   }
@@ -121,7 +127,7 @@ export class Run {
     }
     const steps = this.stepsWith(index, changes);
     // Until the end, a later step may still measure what is unknown.
-    const findings = findingsOf(this.options.playbook, factsOf(steps)).filter(
+    const findings = findingsOf(this.options.playbook, this.options.subject, factsOf(steps)).filter(
       ({ verdict }) => verdict !== 'unknown',
     );
     this.update({ steps, findings });
@@ -193,7 +199,7 @@ export class Run {
       finishedAt: new Date().toISOString(),
       target: this.target?.summary ?? this.record.target,
       steps,
-      findings: findingsOf(this.options.playbook, factsOf(steps), this.gaps),
+      findings: findingsOf(this.options.playbook, this.options.subject, factsOf(steps), this.gaps),
     });
   }
 

@@ -1,11 +1,13 @@
 // Every probe that a playbook can name.
 import { CLOCK_PROBES } from './clock';
+import { CUSTOM_PROBES } from './custom';
 import { platform } from './host/platform';
 import type { Probe } from './probe';
 
 const ALL: Probe[] = [
   // One line for each group.
   ...CLOCK_PROBES,
+  ...CUSTOM_PROBES,
   platform,
 ];
 

@@ -2,7 +2,12 @@
 import { z } from 'zod';
 
 /** Finds a statement again in a file that has changed. */
-const anchorSchema = z.object({ hash: z.string(), occurrence: z.int().nonnegative() });
+const anchorSchema = z.object({
+  hash: z.string(),
+  occurrence: z.int().nonnegative(),
+  /** Hashes of similar statements that were in the file already, and so are not this one edited. */
+  lookalikes: z.array(z.string()).optional(),
+});
 
 const statement = z.object({
   kind: z.literal('statement'),

@@ -65,8 +65,7 @@ export const disassembly = defineProbe({
   async collect(context) {
     const host = await context.target.host();
     requireTool(host, 'gdb', "read PostgreSQL's machine code");
-    const { rows } = await context.target.database().query('SELECT pg_backend_pid() AS pid');
-    const pid = await host.pidOf(Number(rows[0]?.pid));
+    const pid = await context.target.database().session(({ backendPid }) => host.pidOf(backendPid));
 
     const readable = (await host.run({ script: findProgramScript(pid) })).output.trim();
     if (!readable && !(await host.canBeRoot())) throw needsRoot(host, "open the backend's program");

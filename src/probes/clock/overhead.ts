@@ -7,8 +7,8 @@ import { formatFigure } from '../../units';
 import { defineProbe } from '../probe';
 import { keepRounds, roundsOf } from './rounds';
 
-export const TIMED = 'ANALYZE, BUFFERS, TIMING ON, FORMAT JSON';
-export const UNTIMED = 'ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON';
+export const TIMED = 'ANALYZE, BUFFERS OFF, TIMING ON, FORMAT JSON';
+export const UNTIMED = 'ANALYZE, BUFFERS OFF, TIMING OFF, FORMAT JSON';
 
 function executionMsOf({ output }: Evidence): number {
   const [explained] = JSON.parse(output) as [{ 'Execution Time': number }];

@@ -30,8 +30,10 @@ export async function keepRounds(context: Context, session: Session, ways: Ways)
     const turn = round % entries.length;
     for (const [index, [name, options]] of [...entries.slice(turn), ...entries.slice(0, turn)].entries()) {
       let execution = await session.execute(options);
-      if (round === 0 && index === 0 && execution.clientMs < WARM_UP_BELOW_MS)
+      if (round === 0 && index === 0 && execution.clientMs < WARM_UP_BELOW_MS) {
+        context.keep(executionEvidence('warm-up', execution));
         execution = await session.execute(options);
+      }
       context.keep(executionEvidence(name, execution));
     }
   } while (affordsAnotherRound(++round, performance.now() - started));

@@ -6,6 +6,8 @@ import { commandEvidence, ifAvailable, queryEvidence, rowsOf } from '../evidence
 import type { Context } from '../probe';
 
 const MAX_FILE_BYTES = 65_536;
+/** `path:line`. containerd puts colons in the names of its cgroups. */
+const GREP_LINE = /^(\/sys\/fs\/cgroup\/\S*\/[a-z]+\.[a-z_.]+|\/[^:\n]*):(.*)$/gm;
 
 function readSql(paths: readonly string[]): string {
   const list = paths.map((path) => `E'${path.replace(/['\\]/g, '$&$&')}'`).join(', ');
@@ -37,7 +39,7 @@ export function hostFilesOf(evidence: readonly Evidence[], name: string): Map<st
       for (const { path, content } of rowsOf(item)) if (path && content) files.set(path, content.trimEnd());
       continue;
     }
-    for (const [, path = '', line = ''] of item.output.matchAll(/^(\/[^:\n]*):(.*)$/gm)) {
+    for (const [, path = '', line = ''] of item.output.matchAll(GREP_LINE)) {
       files.set(path, files.has(path) ? `${files.get(path)}\n${line}` : line);
     }
   }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Block } from '../../record/blocks';
 import { sh } from '../../target/quote';
 import { findEvidence, ifAvailable, keepCommand, keepQuery } from '../evidence';
-import { defineProbe } from '../probe';
+import { defineProbe, type Context } from '../probe';
 import { hostFilesOf, keepHostFiles } from './files';
 
 const RELEASE = '/proc/sys/kernel/osrelease';
@@ -43,6 +43,11 @@ const MACHINE_SQL = String.raw`SELECT substring(version() FROM ' on (\w+)-') AS 
   CASE WHEN pg_stat_file('/.dockerenv', true) IS NOT NULL THEN '/.dockerenv' END AS container
 FROM substring(pg_read_file('/proc/cpuinfo', 0, 8192, true) FROM '\nflags[^\n]*') AS flags`;
 
+async function keepMachine(context: Context): Promise<void> {
+  if (await ifAvailable(() => keepCommand(context, 'machine', { script: MACHINE_SCRIPT }))) return;
+  await ifAvailable(() => keepQuery(context, 'machine', MACHINE_SQL));
+}
+
 export const platform = defineProbe({
   id: 'platform',
   impact: 'reads',
@@ -67,9 +72,7 @@ export const platform = defineProbe({
   async collect(context) {
     await Promise.all([
       keepHostFiles(context, 'files', [RELEASE, VENDOR, PRODUCT, XEN, CLOCKS]),
-      ifAvailable(() => keepCommand(context, 'machine', { script: MACHINE_SCRIPT })).then(
-        (result) => result ?? ifAvailable(() => keepQuery(context, 'machine', MACHINE_SQL)),
-      ),
+      keepMachine(context),
     ]);
   },
 

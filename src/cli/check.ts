@@ -1,0 +1,20 @@
+// pgplumb check: a playbook's mistakes, each at its line.
+import type { Command } from 'commander';
+import { loadPlaybook } from '../playbook/load';
+import { printable } from '../view/printable';
+
+async function check(file: string): Promise<void> {
+  const { id, steps, rules } = await loadPlaybook(file);
+  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+  process.stdout.write(
+    `${printable(file)}: ${id} is valid, with ${counted(steps.length, 'step')} and ${counted(rules.length, 'rule')}.\n`,
+  );
+}
+
+export function addCheckCommand(program: Command): void {
+  program
+    .command('check')
+    .description('check a playbook of your own, without running it')
+    .argument('<playbook>', 'a YAML file')
+    .action(check);
+}

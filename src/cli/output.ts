@@ -1,0 +1,25 @@
+// Results go to standard output; progress and errors go to standard error.
+import type { FailureKind } from '../errors';
+import type { Investigation } from '../record/investigation';
+import { isProblem } from '../record/verdict';
+import { printable } from '../view/printable';
+
+export const EXIT_STATUS: Record<FailureKind | 'found', number> = {
+  found: 1,
+  input: 2,
+  connection: 3,
+  cancelled: 3,
+};
+
+export function terminalStyle(): { color: boolean; width: number } {
+  const { isTTY, columns } = process.stdout;
+  return { color: isTTY && process.stdout.hasColors(), width: Math.min((isTTY && columns) || 100, 120) };
+}
+
+export function tell(message: string): void {
+  process.stderr.write(`${message.split('\n').map(printable).join('\n')}\n`);
+}
+
+export function exitStatusOf({ findings }: Investigation): number {
+  return findings.some(isProblem) ? EXIT_STATUS.found : 0;
+}

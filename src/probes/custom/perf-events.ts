@@ -1,0 +1,58 @@
+// A playbook's own perf events, counted around the subject.
+import { z } from 'zod';
+import { parsePerfStat } from '../../parsers/perf-stat';
+import { requireEvidence } from '../evidence';
+import { commandObserver, finishedWorkloadOf, observe } from '../observe';
+import { defineProbe } from '../probe';
+import { needsRoot, perfStatScript, requireTool, whyTracerFailed } from '../tracers';
+import { atLeastOne, factName, figuresOf, mapValues, schemaOf } from './named-facts';
+
+const PURPOSE = 'count perf events';
+
+/** Names alone: perf would also take the path of a BPF program here. */
+const event = z
+  .string()
+  .regex(/^\w[\w-]*(?::\w+){0,2}$/, 'Name one event as `perf list` does, such as context-switches');
+
+export const perfEvents = defineProbe({
+  id: 'perf-events',
+  impact: 'attaches',
+  needs: 'A shell, root or sudo, and perf',
+  runs: "perf stat -e EVENTS -p PID, with the step's own events",
+  subjects: ['statement', 'backend', 'process', 'host'],
+  options: z.strictObject({
+    facts: z
+      .record(factName, event)
+      .refine(atLeastOne, 'Name at least one fact')
+      .describe('The event that each fact counts'),
+  }),
+  facts: z.looseObject({}),
+  factsFor: ({ facts }) => schemaOf(mapValues(facts, () => 'number')),
+
+  async collect(context) {
+    const host = await context.target.host();
+    requireTool(host, 'perf', PURPOSE);
+    // Without root, perf silently leaves out what happens in the kernel.
+    if (!(await host.canBeRoot())) throw needsRoot(host, PURPOSE);
+    const events = [...new Set(Object.values(context.options.facts))];
+    const observer = commandObserver(
+      context,
+      'perf',
+      (pid) => ({ script: perfStatScript(events, pid), root: 'required' }),
+      (result) => whyTracerFailed('perf', host, result),
+    );
+    // A tracer on one PID misses parallel workers, so the backend does all the work itself.
+    await observe(context, [observer], { settings: { max_parallel_workers: '0' } });
+  },
+
+  interpret(evidence, { options }) {
+    finishedWorkloadOf(evidence);
+    const counts = parsePerfStat(requireEvidence(evidence, 'perf').errorOutput ?? '');
+    const facts = mapValues(options.facts, (name) => counts.find((count) => count.event === name)?.count);
+    const unmeasured = mapValues(
+      options.facts,
+      (name) => `perf could not count \`${name}\` here. Virtual machines seldom offer hardware events.`,
+    );
+    return { facts, unmeasured, blocks: figuresOf(facts) };
+  },
+});
