@@ -1,4 +1,4 @@
-// Bundles the extension, the CLI and the panel's script into dist/, or into the folder given.
+// Bundles the extension, the CLI and the pages' scripts and styles into dist/, or into the folder given.
 import { copyFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import path from 'node:path';
@@ -15,8 +15,16 @@ const node = {
   // pg probes `navigator`, which throws when touched in VS Code's extension host.
   define: { navigator: 'undefined' },
 };
+const browser = { ...common, format: 'iife', target: ['chrome120', 'firefox120', 'safari17.5'] };
 
 await Promise.all([
+  // d3-flame-graph imports styles of its own, which media/flame.css replaces.
+  build({
+    ...browser,
+    entryPoints: ['src/webview/panel.ts', 'src/webview/report.ts'],
+    loader: { '.css': 'empty' },
+  }),
+  build({ ...browser, entryPoints: ['media/panel.css', 'media/report.css'] }),
   build({ ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }),
 ]);
 

@@ -116,19 +116,19 @@ function compareFacts([earlier, later]: [Step, Step]): FactChange[] {
   });
 }
 
-/** Titles often hold figures, so a step's blocks are paired by kind, unit and order. */
-function pairedBlocks<Kind extends 'stack' | 'flame'>(
-  steps: [Step, Step],
-  kind: Kind,
-): { before: BlockOf<Kind>; after: BlockOf<Kind> }[] {
-  const [earlier = [], later = []] = steps.map(({ blocks }) =>
-    blocks.filter((block): block is BlockOf<Kind> => block.kind === kind),
-  );
+/** Titles often hold figures, so a step's blocks are paired by kind and order. */
+function paired<Chart extends { unit: string }>(
+  earlier: Chart[],
+  later: Chart[],
+): { before: Chart; after: Chart }[] {
   return later.flatMap((after, index) => {
     const before = earlier[index];
-    return before && before.unit === after.unit ? [{ before, after }] : [];
+    return before?.unit === after.unit ? [{ before, after }] : [];
   });
 }
+
+const stacksOf = ({ blocks }: Step): BlockOf<'stack'>[] => blocks.filter((block) => block.kind === 'stack');
+const flamesOf = ({ blocks }: Step): BlockOf<'flame'>[] => blocks.filter((block) => block.kind === 'flame');
 
 function compareFlames({ before, after }: Record<'before' | 'after', BlockOf<'flame'>>): FlameChange {
   const stacks = new Map<string, FlameChange['stacks'][number]>();
@@ -156,8 +156,10 @@ export function compareRecords(before: Investigation, after: Investigation): Com
     cautions: cautionsOf(before, after),
     findings: compareFindings(before.findings, after.findings),
     facts: steps.flatMap(compareFacts),
-    breakdowns: steps.flatMap((pair) => pairedBlocks(pair, 'stack')),
+    breakdowns: steps.flatMap(([earlier, later]) => paired(stacksOf(earlier), stacksOf(later))),
     plan: earlierPlan && laterPlan && comparePlans(earlierPlan, laterPlan),
-    flames: steps.flatMap((pair) => pairedBlocks(pair, 'flame')).map(compareFlames),
+    flames: steps
+      .flatMap(([earlier, later]) => paired(flamesOf(earlier), flamesOf(later)))
+      .map(compareFlames),
   };
 }

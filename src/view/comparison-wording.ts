@@ -2,7 +2,7 @@
 import type { FactChange, FindingChange, FlameChange, Outcome } from '../record/compare';
 import type { NodeFigures, PlanChange } from '../record/compare-plans';
 import type { Fact } from '../record/investigation';
-import { formatFigure, type Unit } from '../units';
+import { formatFigure, unitOfFact } from '../units';
 import type { WeightedStack } from './flame-tree';
 import { formatRows } from './plan-wording';
 import { counted, formatValue, joined, NOT_MEASURED, optionalFigure } from './wording';
@@ -13,15 +13,6 @@ export const CHANGE_WORDS: Record<FindingChange['change'], string> = {
   changed: 'Changed',
   remains: 'Still there',
 };
-
-/** Facts carry their unit at the end of their name. */
-const UNIT_BY_SUFFIX: [suffix: string, unit: Unit][] = [
-  ['Ms', 'ms'],
-  ['Ns', 'ns'],
-  ['Bytes', 'bytes'],
-  ['Percent', 'percent'],
-  ['Ratio', 'times'],
-];
 
 export function comparisonHeadline(findings: FindingChange[]): string {
   const count = (wanted: FindingChange['change']): number =>
@@ -59,14 +50,14 @@ export function describeFact({
   before,
   after,
 }: FactChange): Record<'label' | 'before' | 'after' | 'factor', string> {
-  const [suffix, unit] = UNIT_BY_SUFFIX.find(([ending]) => name.endsWith(ending)) ?? [];
+  const unit = unitOfFact(name);
   const format = (fact?: Fact): string => {
     if (fact === undefined) return NOT_MEASURED;
     if (typeof fact === 'boolean') return fact ? 'yes' : 'no';
     if (Array.isArray(fact)) return fact.join(', ') || 'none';
     return formatValue(fact, unit ?? (Number.isInteger(fact) ? 'count' : undefined));
   };
-  const stem = suffix && unit !== 'times' ? name.slice(0, -suffix.length) : name;
+  const stem = unit && unit !== 'times' ? name.replace(/[A-Z][a-z]+$/, '') : name;
   const label = stem.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
   return { label, before: format(before), after: format(after), factor: describeFactor(before, after) };
 }

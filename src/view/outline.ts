@@ -57,7 +57,8 @@ export function commandsOf({ evidence }: Step): CommandRuns[] {
   return [...commands.values()];
 }
 
-type BlockGroup = Exclude<Block, { kind: 'figure' }> | BlockOf<'figure'>[];
+export type Chart = Exclude<Block, { kind: 'text' | 'figure' }>;
+type BlockGroup = Chart | BlockOf<'text'> | BlockOf<'figure'>[];
 
 /** Figures that follow each other are read as one group. */
 export function withFiguresTogether(blocks: Block[]): BlockGroup[] {

@@ -1,6 +1,8 @@
 // What the panel and the extension say to each other. State goes down; intents that carry only ids come up.
 import type { Comparison } from '../record/compare';
 import type { Investigation } from '../record/investigation';
+import type { CopyIntent, Intent } from '../view/intents';
+import type { Place } from '../view/page/page';
 
 export interface RecordState {
   record: Investigation;
@@ -11,30 +13,13 @@ export interface RecordState {
   playbooks: Record<string, string>;
 }
 
-export type Place = { step: string } | { finding: string } | { node: number };
-
 export type ToPanel =
   | ({ type: 'record' } & RecordState)
   | { type: 'comparison'; comparison: Comparison }
   | { type: 'error'; message: string }
   | { type: 'reveal'; place: Place };
 
-export type CopyIntent =
-  | { type: 'copyCommand'; step: string; evidence: number }
-  | { type: 'copyRemedy'; finding: string; remedy: number }
-  | { type: 'copyAdvice'; step: string; advice: number };
-
-export type Intent =
-  | CopyIntent
-  | { type: 'nextStep' }
-  | { type: 'runAll' }
-  | { type: 'cancel' }
-  | { type: 'runDeeper'; finding: string }
-  | { type: 'runAgainAndCompare' }
-  | { type: 'export' }
-  | { type: 'revealStatement' }
-  | { type: 'revealNode'; step: string; node: number }
-  | { type: 'toggleTeaching' };
+export type { CopyIntent, Intent, Place };
 
 /** `ready` comes each time the page loads, and nothing sent before it arrives. */
 export type FromPanel = { type: 'ready' } | Intent;

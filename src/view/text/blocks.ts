@@ -2,7 +2,7 @@ import type { Block, BlockOf, Tone } from '../../record/blocks';
 import { sum } from '../../statistics';
 import { formatFigure } from '../../units';
 import { heaviestStacks } from '../flame-tree';
-import { withFiguresTogether } from '../outline';
+import { type Chart, withFiguresTogether } from '../outline';
 import { formatRange, formatValue, joined, percentOf } from '../wording';
 import { bar, type Cell, slices, spaced, type Style, type Terminal } from './terminal';
 
@@ -81,8 +81,6 @@ function flameLines(terminal: Terminal, { stacks, unit }: BlockOf<'flame'>): str
     ...terminal.wrap('The heaviest stacks. The HTML report draws them all.', 'dim'),
   ];
 }
-
-export type Chart = Exclude<Block, { kind: 'text' | 'figure' }>;
 
 /** Without its title. */
 export function chartLines(terminal: Terminal, chart: Chart): string[] {

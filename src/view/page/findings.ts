@@ -1,0 +1,154 @@
+// The verdict, and the findings beneath it.
+import type { Finding, Investigation, Remedy } from '../../record/investigation';
+import { type Html, html } from '../html';
+import type { Outline } from '../outline';
+import { describeCost, SEVERITY_WORDS } from '../wording';
+import { button, copyable, disclosure, linkButton, linkTo, notice } from './controls';
+import { icon } from './icons';
+import { idOf, nodeIdOf, type Page } from './page';
+import { type Explained, inlineHtml, proseHtml } from './prose';
+
+export interface Findings {
+  page: Page;
+  record: Investigation;
+  /** Titles of the playbooks that can be run from here, by id. */
+  playbooks: Record<string, string>;
+}
+
+export const VERDICT_ID = 'verdict';
+
+function remedyHtml(
+  finding: Finding,
+  { label, text, code }: Remedy,
+  index: number,
+  explained: Explained,
+): Html {
+  return html`<li>
+    ${label && html`<b class="where">${label}</b>`}
+    <div>
+      ${proseHtml(text, explained)}${code && copyable(code, { type: 'copyRemedy', finding: finding.id, remedy: index })}
+    </div>
+  </li>`;
+}
+
+function deeperHtml(
+  { page, record, playbooks }: Findings,
+  finding: Finding,
+  prominent: boolean,
+): Html | false {
+  const { id, playbook } = finding;
+  if (!playbook || playbook === record.playbook.id) return false;
+  if (page.surface === 'report') {
+    return (
+      finding.verdict !== 'ruled-out' &&
+      html`<span class="muted">Look deeper with the playbook <code>${playbook}</code></span>`
+    );
+  }
+  if (!Object.hasOwn(playbooks, playbook)) return false;
+  const intent = { type: 'runDeeper', finding: id } as const;
+  return prominent
+    ? html`<span class="deeper" title="${playbooks[playbook]}"
+        >${button('Look deeper', intent, { id: `${idOf('finding', id)}.deeper`, primary: true })}<span
+          class="muted"
+          >${playbooks[playbook]}</span
+        ></span
+      >`
+    : linkButton('Look deeper', intent);
+}
+
+function leadsHtml(context: Findings, finding: Finding, prominent: boolean): Html {
+  const { steps } = context.record;
+  const links = steps.flatMap(({ id, question }, index) =>
+    finding.steps.includes(id)
+      ? html` ${linkTo({ step: id }, idOf('step', id), `step ${index + 1}`, question)}`
+      : [],
+  );
+  const planned = steps.findLast(({ plan }) => plan)?.id;
+  const { node } = finding;
+  if (planned !== undefined && node !== undefined) {
+    links.push(html` ${linkTo({ step: planned, node }, nodeIdOf(planned, node), 'plan node')}`);
+  }
+  return html`<div class="leads">
+    ${deeperHtml(context, finding, prominent)}
+    ${links.length > 0 && html`<span class="evidence-links"><span class="muted">Evidence:</span>${links}</span>`}
+  </div>`;
+}
+
+function foundHtml(context: Findings, finding: Finding): Html {
+  const explained: Explained = new Set();
+  const { message, remedies } = finding;
+  return html`${proseHtml(message, explained)}
+  ${
+    remedies.length > 0 &&
+    html`<div class="remedies">
+      <h3>What to do</h3>
+      <ul>
+        ${remedies.map((remedy, index) => remedyHtml(finding, remedy, index, explained))}
+      </ul>
+    </div>`
+  }
+  ${leadsHtml(context, finding, true)}`;
+}
+
+export function verdictHtml(context: Findings, { verdict, ending }: Outline): Html {
+  const { finding, level, headline } = verdict;
+  const failed = context.record.status === 'failed';
+  const kind = !finding && failed ? 'error' : level;
+  return html`<section id="${VERDICT_ID}" class="verdict ${kind}" tabindex="-1" aria-label="Verdict">
+      <h2>
+        ${icon(kind, finding && SEVERITY_WORDS[finding.severity])}<span>${inlineHtml(headline)}</span
+        ><span class="gist">${finding && describeCost(finding)}</span>
+      </h2>
+      ${finding ? foundHtml(context, finding) : proseHtml(ending)}
+    </section>
+    ${finding && ending && notice(failed ? 'error' : 'stopped', proseHtml(ending))}`;
+}
+
+function otherHtml(context: Findings, finding: Finding): Html {
+  const { id, severity, headline } = finding;
+  return disclosure(context.page, {
+    id: idOf('finding', id),
+    kind: 'finding',
+    summary: html`${icon(severity, SEVERITY_WORDS[severity])}<span class="headline"
+        >${inlineHtml(headline)}</span
+      ><span class="gist">${describeCost(finding)}</span>`,
+    body: foundHtml(context, finding),
+  });
+}
+
+const GROUPS = {
+  unknown: { heading: 'Not measured', mark: 'unknown' },
+  'ruled-out': { heading: 'Ruled out', mark: 'clear' },
+} as const;
+
+function groupHtml(context: Findings, verdict: keyof typeof GROUPS, findings: Finding[]): Html | false {
+  if (findings.length === 0) return false;
+  const { heading, mark } = GROUPS[verdict];
+  const explained: Explained = new Set();
+  const items = findings.map(
+    (finding) =>
+      html`<li id="${idOf('finding', finding.id)}" tabindex="-1">
+        <b>${inlineHtml(finding.title)}</b>
+        <div>${proseHtml(finding.message, explained)}${leadsHtml(context, finding, false)}</div>
+      </li>`,
+  );
+  return disclosure(context.page, {
+    id: verdict,
+    kind: 'finding',
+    summary: html`${icon(mark)}<span class="headline"
+        >${heading} (${findings.length})
+        <span class="muted when-closed"
+          >${inlineHtml(findings.map(({ title }) => title).join(' · '))}</span
+        ></span
+      >`,
+    body: html`<ul class="brief">
+      ${items}
+    </ul>`,
+  });
+}
+
+export function otherFindingsHtml(context: Findings, { others, unknown, ruledOut }: Outline): Html {
+  return html`<section id="findings" aria-label="Other findings">
+    ${others.map((finding) => otherHtml(context, finding))}${groupHtml(context, 'unknown', unknown)}${groupHtml(context, 'ruled-out', ruledOut)}
+  </section>`;
+}

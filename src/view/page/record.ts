@@ -1,0 +1,134 @@
+// An investigation as a page: the one renderer behind the panel and the report.
+import type { Investigation, Step } from '../../record/investigation';
+import { type Html, html } from '../html';
+import { isUnderWay, outlineOf } from '../outline';
+import { describeContext, joined, RECORDING } from '../wording';
+import { button, detailList, disclosure, linkButton, notice, preformatted } from './controls';
+import { otherFindingsHtml, VERDICT_ID, verdictHtml } from './findings';
+import { idOf, type Page } from './page';
+import { inlineHtml, proseHtml } from './prose';
+import { isOpenAtFirst, stepHtml } from './step';
+
+export interface Shown {
+  record: Investigation;
+  live: boolean;
+  playbooks: Record<string, string>;
+}
+
+function headerHtml(page: Page, record: Investigation, underWay: boolean): Html {
+  const { playbook, subject, recording } = record;
+  const repeatable = !recording && subject.kind !== 'plan';
+  const tools =
+    page.surface === 'panel' &&
+    !underWay &&
+    html`<div class="tools">
+      ${repeatable && button('Run again and compare', { type: 'runAgainAndCompare' }, { id: 'run-again' })}
+      ${button('Export…', { type: 'export' }, { id: 'export' })}
+    </div>`;
+  const inFile = page.surface === 'panel' && !recording && subject.kind === 'statement' && subject.source;
+  const statement =
+    subject.kind === 'statement' &&
+    [...(subject.settings ?? []).map((setting) => `${setting};`), subject.sql].join('\n');
+  return html`<header id="header">
+    <div class="title">
+      <div>
+        <h1>${inlineHtml(playbook.title)}</h1>
+        <p class="muted">
+          ${describeContext(record)}
+          ${inFile && html`· ${linkButton('Show in file', { type: 'revealStatement' })}`}
+        </p>
+      </div>
+      ${tools}
+    </div>
+    ${
+      recording &&
+      notice(
+        'recording',
+        html`<p><b>${RECORDING}</b></p>
+          ${proseHtml(recording.note)}`,
+      )
+    }
+    ${statement && preformatted(statement, 'code')}
+  </header>`;
+}
+
+function progressHtml({ status, steps }: Investigation): Html {
+  const waiting = status === 'running';
+  const index = steps.findIndex((step) => step.status === 'running' || step.status === 'pending');
+  const step = steps[index];
+  const doing = !step
+    ? 'Finishing…'
+    : waiting && index === 0 && step.status === 'pending'
+      ? 'Connecting…'
+      : `${waiting ? 'Step' : 'Next, step'} ${index + 1} of ${steps.length}: ${step.question}`;
+  return html`<section id="progress" aria-label="Progress">
+    <div class="segments" aria-hidden="true">
+      ${steps.map((each) => html`<span class="${each.status}"></span>`)}
+    </div>
+    <p role="status">${inlineHtml(doing)}</p>
+    <div class="tools">
+      ${button('Next step', { type: 'nextStep' }, { id: 'next-step', primary: true, waiting })}
+      ${button('Run all', { type: 'runAll' }, { id: 'run-all', waiting })}
+      ${button('Cancel', { type: 'cancel' }, { id: 'cancel' })}
+    </div>
+  </section>`;
+}
+
+function stepsHtml(page: Page, steps: Step[], sql?: string): Html {
+  const anyOpen = steps.some((step) => page.memory.open[idOf('step', step.id)] ?? isOpenAtFirst(step));
+  return html`<section id="steps">
+    <div class="heading">
+      <h2>Steps</h2>
+      ${linkButton(page.teaching ? 'Hide teaching' : 'Show teaching', { type: 'toggleTeaching' })}
+      <button class="link" data-all-steps="${anyOpen ? 'close' : 'open'}">
+        ${anyOpen ? 'Collapse all' : 'Expand all'}
+      </button>
+    </div>
+    ${steps.map((step, index) => stepHtml(page, step, index + 1, sql))}
+  </section>`;
+}
+
+/** Names everything that the record holds about where it was made, so that a report carries nothing unseen. */
+function aboutHtml(page: Page, { playbook, subject, target, pgplumbVersion }: Investigation): Html {
+  const statement = subject.kind === 'statement' ? subject : undefined;
+  const details = Object.entries({
+    Playbook: `${playbook.id}: ${playbook.summary}`,
+    File: statement?.source?.file,
+    Parameters: statement?.parameterNames?.join(', '),
+    Shell: joined([target?.shellUser, target?.host], ' on '),
+    Database: joined(
+      [
+        target?.database,
+        target?.databaseHost && `on ${target.databaseHost}`,
+        target?.databaseUser && `as ${target.databaseUser}`,
+      ],
+      ' ',
+    ),
+    Server: target?.serverVersion,
+    'Made by': `pgplumb ${pgplumbVersion}`,
+  }).flatMap(([label, value]) => (value ? [{ label, value }] : []));
+  return disclosure(page, { id: 'about', summary: 'About this investigation', body: detailList(details) });
+}
+
+export function recordHtml(page: Page, { record, live, playbooks }: Shown): Html {
+  const outline = outlineOf(record, live);
+  const findings = { page, record, playbooks };
+  const underWay = live && isUnderWay(record);
+  const { subject, playbook } = record;
+  const opening =
+    underWay && !outline.verdict.finding
+      ? html`<section id="purpose" class="muted">${proseHtml(playbook.summary)}</section>`
+      : verdictHtml(findings, outline);
+  return html`${headerHtml(page, record, underWay)} ${underWay && progressHtml(record)} ${opening}
+    ${otherFindingsHtml(findings, underWay ? { ...outline, unknown: [] } : outline)}
+    ${stepsHtml(page, outline.steps, subject.kind === 'statement' ? subject.sql : undefined)}
+    <footer id="footer">
+      ${!underWay && html`<p>Verdict: <a href="#${VERDICT_ID}" data-jump="${VERDICT_ID}">${inlineHtml(outline.verdict.headline)}</a></p>`}
+      ${aboutHtml(page, record)}
+    </footer>`;
+}
+
+export function errorHtml(message: string): Html {
+  return html`<h1>This investigation cannot be shown</h1>
+    <div role="alert">${notice('error', proseHtml(message))}</div>`;
+}
