@@ -1,0 +1,49 @@
+// Writing a statement's findings into its file, and clearing annotations.
+import * as vscode from 'vscode';
+import { Failure } from '../../errors';
+import { findingsCommentEdit } from '../../sql/comment';
+import { statementAt } from '../../sql/split';
+import type { Aim } from '../../workspace/command-ids';
+import { requireConsent } from '../notify';
+import { storedName } from '../records';
+import type { Services } from '../services';
+import { rangeOf, sqlEditor, statementsOf } from '../statements';
+
+/** The record aimed at, else the one on the statement at the cursor, else the file's only one. */
+async function annotatingRecord({ annotations }: Services, aim: Aim): Promise<string | undefined> {
+  if (aim.record) return storedName(vscode.Uri.parse(aim.record));
+  const editor = sqlEditor();
+  if (!editor) return undefined;
+  const { document, selection } = editor;
+  const placed = await annotations.of(document);
+  const here = statementAt(statementsOf(document), document.offsetAt(selection.active), document.getText());
+  return placed.find(({ statement }) => statement === here || placed.length === 1)?.mark.record;
+}
+
+export async function writeFindings(services: Services, aim: Aim): Promise<void> {
+  const name = await annotatingRecord(services, aim);
+  if ((await services.annotations.find(name))?.edited) {
+    const detail = 'Its findings may no longer hold. Investigate it again for fresh ones.';
+    await requireConsent('This statement was edited since it was measured.', detail, 'Write Them Anyway');
+  }
+  const record = name === undefined ? undefined : await services.runs.record(name);
+  const placed = await services.annotations.find(name);
+  if (!record || !placed)
+    throw new Failure('input', 'This statement has no findings yet. Investigate it first.');
+
+  const { document, statement } = placed;
+  const comment = findingsCommentEdit(document.getText(), statement, record);
+  const edit = new vscode.WorkspaceEdit();
+  edit.replace(document.uri, rangeOf(document, comment), comment.text);
+  if (!(await vscode.workspace.applyEdit(edit))) {
+    throw new Failure('input', 'The comment could not be written. The file may be read-only.');
+  }
+}
+
+/** One annotation if aimed at, else all in the file. Their records stay in the history. */
+export async function clearAnnotations({ annotations }: Services, { record }: Aim): Promise<void> {
+  if (record) return annotations.forget(storedName(vscode.Uri.parse(record)));
+  const editor = sqlEditor();
+  if (!editor) throw new Failure('input', 'Open the .sql file whose annotations are to be cleared.');
+  await annotations.clear(editor.document);
+}

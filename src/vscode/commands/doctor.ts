@@ -1,0 +1,36 @@
+// What a target can measure, and how to unlock the rest.
+import * as vscode from 'vscode';
+import { diagnose, type Diagnosis } from '../../engine/doctor';
+import { inline, list } from '../../view/markdown/syntax';
+import { describeTarget } from '../../view/wording';
+import type { Aim } from '../../workspace/command-ids';
+import { withProgress } from '../notify';
+import { editorPrompts } from '../prompts';
+import type { Services } from '../services';
+import { aimedTarget } from './pick-target';
+
+function report({ target, checks }: Diagnosis): string {
+  const section = (heading: string, wanted: boolean): string[] => {
+    const items = checks
+      .filter(({ available }) => available === wanted)
+      .map(({ title, detail }) => `**${inline(title)}.** ${inline(detail)}`);
+    return items.length > 0 ? [`## ${heading}`, list(items)] : [];
+  };
+  const title = `# ${inline(describeTarget(target))}`;
+  return [title, ...section('Can be measured', true), ...section('Cannot be measured yet', false)].join(
+    '\n\n',
+  );
+}
+
+export async function doctor(services: Services, aim: Aim): Promise<void> {
+  const target = await aimedTarget(services, aim);
+  const prompts = editorPrompts(services.context.secrets);
+  const diagnosis = await withProgress(`Checking ${target.name}`, (signal) =>
+    diagnose(target, { prompts, signal }),
+  );
+  const uri = services.documents.publish('Doctor.md', report(diagnosis));
+  // The preview belongs to a built-in extension, which can be turned off.
+  await vscode.commands
+    .executeCommand('markdown.showPreview', uri)
+    .then(undefined, () => vscode.window.showTextDocument(uri));
+}

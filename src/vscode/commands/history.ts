@@ -1,0 +1,47 @@
+// Opening, comparing and deleting past investigations.
+import * as vscode from 'vscode';
+import { Failure } from '../../errors';
+import type { Aim } from '../../workspace/command-ids';
+import { provenance } from '../../workspace/summary';
+import { requireConsent } from '../notify';
+import { recordAt, storedName } from '../records';
+import type { Services } from '../services';
+import { aimedRecord, pickRecord } from './pick-record';
+
+export async function openInvestigation(services: Services, { record, place }: Aim): Promise<void> {
+  const uri = record ? vscode.Uri.parse(record) : await pickRecord(services, 'Open an investigation');
+  await services.panels.show(uri, { place });
+}
+
+/** The earlier of the two is "before", whichever was picked first. */
+export async function compare(services: Services, aim: Aim): Promise<void> {
+  const first = await aimedRecord(services, aim, 'Compare: the first investigation');
+  const second = await pickRecord(services, 'Compare with', first);
+  const [a, b] = await Promise.all([recordAt(services.runs, first), recordAt(services.runs, second)]);
+  await (a.startedAt <= b.startedAt
+    ? services.panels.showComparison(a, b)
+    : services.panels.showComparison(b, a));
+}
+
+export async function deleteInvestigation(services: Services, aim: Aim): Promise<void> {
+  const { runs, panels } = services;
+  const uri = await aimedRecord(services, aim, 'Delete an investigation');
+  const name = storedName(uri);
+  if (name === undefined) {
+    throw new Failure(
+      'input',
+      `${uri.fsPath} is a file of your own, outside the history. It is left as it is.`,
+    );
+  }
+  const summary = await runs.summary(name);
+  const which = summary ? `${summary.verdict.headline} (${provenance(summary)})` : name;
+  await requireConsent('Delete this investigation?', `${which}\n\nThis cannot be undone.`, 'Delete');
+  await panels.close(uri);
+  await runs.delete(name);
+  await services.annotations.forget(name);
+}
+
+export async function cancel({ runs }: Services, { record }: Aim): Promise<void> {
+  const name = record === undefined ? undefined : storedName(vscode.Uri.parse(record));
+  await (name === undefined ? runs.cancelAll() : runs.cancel(name));
+}

@@ -1,0 +1,89 @@
+// `Investigate` above each statement, with the headline of what was found.
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import { canInvestigate } from '../sql/investigable';
+import type { Statement } from '../sql/split';
+import { lensText } from '../workspace/annotation-text';
+import { commandOf } from '../workspace/command-ids';
+import type { Placed } from '../workspace/marks';
+import { VERDICT_ICONS } from './icons';
+import { storedUri } from './records';
+import type { Services } from './services';
+import { SQL_LANGUAGES, statementsOf } from './statements';
+
+/** Past this many statements, only those near the screen get lenses: thousands would stall each keystroke. */
+const LENS_LIMIT = 200;
+
+/** Line numbers are rounded to this, so that scrolling seldom asks for new lenses. */
+const BLOCK_LINES = 100;
+
+function blocksInSight(document: vscode.TextDocument): number[] {
+  return vscode.window.visibleTextEditors
+    .filter((editor) => editor.document === document)
+    .flatMap(({ visibleRanges }) => visibleRanges.flatMap(({ start, end }) => [start.line, end.line]))
+    .map((line) => Math.floor(line / BLOCK_LINES));
+}
+
+function nearTheScreen(document: vscode.TextDocument, statements: Statement[]): Statement[] {
+  if (statements.length <= LENS_LIMIT) return statements;
+  const blocks = new Set(blocksInSight(document).flatMap((block) => [block - 1, block, block + 1]));
+  return statements.filter(({ line }) => blocks.has(Math.floor(line / BLOCK_LINES)));
+}
+
+function headlineCommand({ runs }: Services, placed: Placed): vscode.Command {
+  const { record, summary } = placed.mark;
+  const { level, finding } = summary.verdict;
+  const status = runs.get(record)?.run.record.status;
+  const icon = placed.edited ? 'history' : VERDICT_ICONS[level].id;
+  const liveIcon = status === 'running' ? 'loading~spin' : status === 'paused' ? 'debug-pause' : undefined;
+  const aim = { record: storedUri(record).toString(), place: finding && { finding: finding.id } };
+  const command = commandOf('openInvestigation', `$(${liveIcon ?? icon}) ${lensText(placed)}`, aim);
+  return { ...command, tooltip: 'Show the evidence' };
+}
+
+function actionCommands(document: vscode.TextDocument, { start, text }: Statement): vscode.Command[] {
+  const aim = { statement: { uri: document.uri.toString(), start, text } };
+  return [
+    commandOf('investigate', 'Investigate', aim),
+    { ...commandOf('investigateWith', 'Playbook…', aim), tooltip: 'Investigate with another playbook' },
+  ];
+}
+
+async function lensesOf(services: Services, document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+  const statements = statementsOf(document);
+  await yieldToOthers();
+  const annotations = await services.annotations.of(document);
+  const placed = new Map(annotations.map((place) => [place.statement, place]));
+  const offerActions = vscode.workspace.getConfiguration('pgplumb').get('codeLens', true);
+
+  return nearTheScreen(document, statements).flatMap((statement) => {
+    const annotation = placed.get(statement);
+    const commands = offerActions && canInvestigate(statement) ? actionCommands(document, statement) : [];
+    if (annotation) commands.push(headlineCommand(services, annotation));
+    const start = document.positionAt(statement.start);
+    return commands.map((command) => new vscode.CodeLens(new vscode.Range(start, start), command));
+  });
+}
+
+export function showLenses(services: Services): void {
+  const changed = new vscode.EventEmitter<void>();
+  const inSight = new WeakMap<vscode.TextDocument, string>();
+  const onScroll = ({ document }: vscode.TextEditor): void => {
+    if (!SQL_LANGUAGES.includes(document.languageId) || document.lineCount <= BLOCK_LINES) return;
+    const blocks = blocksInSight(document).join();
+    if (blocks !== inSight.get(document)) changed.fire();
+    inSight.set(document, blocks);
+  };
+  services.context.subscriptions.push(
+    vscode.languages.registerCodeLensProvider(SQL_LANGUAGES, {
+      onDidChangeCodeLenses: changed.event,
+      provideCodeLenses: (document) => lensesOf(services, document),
+    }),
+    services.annotations.onDidChange(() => changed.fire()),
+    vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => onScroll(textEditor)),
+    vscode.window.onDidChangeVisibleTextEditors((editors) => editors.forEach(onScroll)),
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (event.affectsConfiguration('pgplumb.codeLens')) changed.fire();
+    }),
+  );
+}

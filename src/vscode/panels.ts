@@ -1,0 +1,141 @@
+// The read-only editor on `*.plumb.json`: a live run, the history and a colleague's file all open here.
+import * as vscode from 'vscode';
+import type { Investigation } from '../record/investigation';
+import type { Intent, Place, ToPanel } from '../webview/messages';
+import { label } from '../workspace/plain-text';
+import { isUnfinished } from '../workspace/summary';
+import { PanelView } from './panel-view';
+import type { Playbooks } from './playbooks';
+import { recordAt, storedName, storedUri } from './records';
+import type { Runs } from './runs';
+
+const VIEW_TYPE = 'pgplumb.investigation';
+const COMPARISON_TYPE = 'pgplumb.comparison';
+const TEACHING_KEY = 'teaching';
+
+function isOurs({ input }: vscode.Tab): boolean {
+  if (input instanceof vscode.TabInputCustom) return input.viewType === VIEW_TYPE;
+  return input instanceof vscode.TabInputWebview && input.viewType.endsWith(COMPARISON_TYPE);
+}
+
+/** Panels gather in one group beside the SQL, instead of splitting the window again and again. */
+function panelColumn(): vscode.ViewColumn {
+  const { all, activeTabGroup } = vscode.window.tabGroups;
+  const onText = activeTabGroup.activeTab?.input instanceof vscode.TabInputText;
+  const home = all.find((group) => group.tabs.some(isOurs) && !(onText && group.isActive));
+  return home?.viewColumn ?? (onText ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
+}
+
+export class Panels implements vscode.CustomReadonlyEditorProvider {
+  private readonly views = new Map<string, PanelView>();
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly runs: Runs,
+    private readonly playbooks: Playbooks,
+    private readonly onIntent: (intent: Intent, uri: vscode.Uri) => Promise<void>,
+  ) {
+    context.subscriptions.push(
+      vscode.window.registerCustomEditorProvider(VIEW_TYPE, this, {
+        webviewOptions: { enableFindWidget: true },
+      }),
+      runs.onDidChange((name) => this.viewOf(storedUri(name))?.refresh()),
+    );
+  }
+
+  openCustomDocument(uri: vscode.Uri): vscode.CustomDocument {
+    return { uri, dispose: () => undefined };
+  }
+
+  resolveCustomEditor({ uri }: vscode.CustomDocument, panel: vscode.WebviewPanel): void {
+    const view = new PanelView(panel, this.context.extensionUri, {
+      state: () => this.state(uri, panel),
+      onIntent: (intent) => this.onIntent(intent, uri),
+    });
+    this.views.set(uri.toString(), view);
+    // `pgplumb run --out` rewrites its file after each step.
+    const watcher = uri.scheme === 'file' ? watchFile(uri, () => void view.refresh()) : undefined;
+    panel.onDidDispose(() => {
+      watcher?.dispose();
+      if (this.viewOf(uri) !== view) return;
+      this.views.delete(uri.toString());
+      void this.endIfWaiting(storedName(uri));
+    });
+  }
+
+  async show(uri: vscode.Uri, options: { place?: Place; preserveFocus?: boolean } = {}): Promise<void> {
+    const viewColumn = this.viewOf(uri)?.panel.viewColumn ?? panelColumn();
+    const { place, preserveFocus } = options;
+    await vscode.commands.executeCommand('vscode.openWith', uri, VIEW_TYPE, { viewColumn, preserveFocus });
+    if (place) await this.viewOf(uri)?.refresh(place);
+  }
+
+  async showComparison(before: Investigation, after: Investigation): Promise<void> {
+    const { compareRecords } = await import('../record/compare');
+    const comparison = compareRecords(before, after);
+    const panel = vscode.window.createWebviewPanel(COMPARISON_TYPE, 'Before and after', panelColumn(), {
+      enableFindWidget: true,
+    });
+    new PanelView(panel, this.context.extensionUri, {
+      state: () => Promise.resolve({ type: 'comparison', comparison }),
+    });
+  }
+
+  /** The record in the editor that has the focus. */
+  active(): vscode.Uri | undefined {
+    const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+    return input instanceof vscode.TabInputCustom && input.viewType === VIEW_TYPE ? input.uri : undefined;
+  }
+
+  isOpen(uri: vscode.Uri): boolean {
+    return this.viewOf(uri) !== undefined;
+  }
+
+  async close(uri: vscode.Uri): Promise<void> {
+    const shows = ({ input }: vscode.Tab): boolean =>
+      input instanceof vscode.TabInputCustom && input.uri.toString() === uri.toString();
+    await vscode.window.tabGroups.close(
+      vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter(shows),
+    );
+  }
+
+  async toggleTeaching(): Promise<void> {
+    await this.context.globalState.update(TEACHING_KEY, !this.teaching);
+    for (const view of this.views.values()) void view.refresh();
+  }
+
+  private get teaching(): boolean {
+    return this.context.globalState.get(TEACHING_KEY, true);
+  }
+
+  private viewOf(uri: vscode.Uri): PanelView | undefined {
+    return this.views.get(uri.toString());
+  }
+
+  /** A run that goes step by step would hold its connection for ever once its buttons are gone. */
+  private async endIfWaiting(name: string | undefined): Promise<void> {
+    const live = this.runs.get(name);
+    if (live?.stepping && isUnfinished(live.run.record)) await this.runs.cancel(live.name);
+  }
+
+  private async state(uri: vscode.Uri, panel: vscode.WebviewPanel): Promise<ToPanel> {
+    const record = await recordAt(this.runs, uri);
+    const live = this.runs.get(storedName(uri)) !== undefined;
+    const deeper = record.findings.some(({ playbook }) => playbook);
+    const usable = deeper ? await this.playbooks.suitedTo(record.subject.kind) : [];
+    if (storedName(uri)) panel.title = label(record.playbook.title, 40);
+    const playbooks = Object.fromEntries(usable.map(({ id, title }) => [id, title]));
+    return { type: 'record', record, live, teaching: this.teaching, playbooks };
+  }
+}
+
+function watchFile(uri: vscode.Uri, onChange: () => void): vscode.Disposable {
+  const pattern = new vscode.RelativePattern(vscode.Uri.joinPath(uri, '..'), '*.json');
+  const watcher = vscode.workspace.createFileSystemWatcher(pattern);
+  const check = (changed: vscode.Uri): void => {
+    if (changed.toString() === uri.toString()) onChange();
+  };
+  watcher.onDidChange(check);
+  watcher.onDidCreate(check);
+  return watcher;
+}

@@ -1,0 +1,32 @@
+// Text that is shown but is no file: a preview, a report, or a stored record reopened as JSON.
+import * as vscode from 'vscode';
+import { RECORD_SCHEME } from './records';
+import type { Runs } from './runs';
+
+const TEXT_SCHEME = 'pgplumb-text';
+
+export class ReadOnlyDocuments {
+  private readonly texts = new Map<string, string>();
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+
+  constructor(context: vscode.ExtensionContext, runs: Runs) {
+    context.subscriptions.push(
+      vscode.workspace.registerTextDocumentContentProvider(TEXT_SCHEME, {
+        onDidChange: this.changed.event,
+        provideTextDocumentContent: ({ path }) => this.texts.get(path) ?? '',
+      }),
+      vscode.workspace.registerTextDocumentContentProvider(RECORD_SCHEME, {
+        provideTextDocumentContent: async ({ path }) =>
+          (await import('../record/file')).recordJson(await runs.record(path.slice(1))),
+      }),
+    );
+  }
+
+  /** The name's ending picks the language. A name that is in use gets the new text. */
+  publish(name: string, text: string): vscode.Uri {
+    const uri = vscode.Uri.from({ scheme: TEXT_SCHEME, path: `/${name}` });
+    this.texts.set(uri.path, text);
+    this.changed.fire(uri);
+    return uri;
+  }
+}

@@ -1,0 +1,90 @@
+// The targets in settings, and which of them is current.
+import * as vscode from 'vscode';
+import type { TargetConfig } from '../target/config';
+import type { TargetList } from '../workspace/targets';
+
+const CURRENT_KEY = 'currentTarget';
+
+export class Targets {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    context.subscriptions.push(
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.changed.fire()),
+      vscode.workspace.onDidChangeConfiguration((event) => {
+        if (event.affectsConfiguration('pgplumb.targets')) this.changed.fire();
+      }),
+    );
+  }
+
+  /** Both lists count, where VS Code would let a workspace's hide the user's own. */
+  async list(): Promise<TargetList> {
+    const { user, workspace } = this.written();
+    if (user === undefined && workspace === undefined) return { targets: [], problems: [] };
+    const { readTargets } = await import('../workspace/targets');
+    return readTargets({ user, workspace });
+  }
+
+  async named(name: string | undefined): Promise<TargetConfig | undefined> {
+    return (await this.list()).targets.find((target) => target.name === name);
+  }
+
+  /** Never a stand-in for a chosen target that has gone or is broken, since that would be another database. */
+  async current(): Promise<TargetConfig | undefined> {
+    const chosen = this.context.workspaceState.get<string>(CURRENT_KEY);
+    if (chosen !== undefined) return this.named(chosen);
+    const { targets, problems } = await this.list();
+    return targets.length === 1 && problems.length === 0 ? targets[0] : undefined;
+  }
+
+  async select(name: string | undefined): Promise<void> {
+    await this.context.workspaceState.update(CURRENT_KEY, name);
+    this.changed.fire();
+  }
+
+  async add(target: TargetConfig): Promise<void> {
+    const { user = [] } = this.written();
+    await this.write([...[user].flat(), target], vscode.ConfigurationTarget.Global);
+    await this.select(target.name);
+  }
+
+  async remove(name: string): Promise<void> {
+    const wasCurrent = (await this.current())?.name === name;
+    const { user, workspace } = this.written();
+    const { Global, Workspace } = vscode.ConfigurationTarget;
+    for (const [entries, place] of [[user, Global] as const, [workspace, Workspace] as const]) {
+      if (!Array.isArray(entries)) continue;
+      const index = entries.findIndex((entry: { name?: unknown } | null) => entry?.name === name);
+      if (index < 0) continue;
+      await this.write(entries.toSpliced(index, 1), place);
+      break;
+    }
+    if (wasCurrent) await this.select(undefined);
+  }
+
+  /** Opens the settings file that holds the target, or else the one that holds any. */
+  async edit(name?: string): Promise<void> {
+    const { user, workspace } = this.written();
+    const holds = (entries: unknown): boolean =>
+      name === undefined
+        ? entries !== undefined
+        : JSON.stringify(entries ?? []).includes(JSON.stringify(name));
+    const file = holds(workspace) && !holds(user) ? 'openWorkspaceSettingsFile' : 'openSettingsJson';
+    await vscode.commands.executeCommand(`workbench.action.${file}`, {
+      revealSetting: { key: 'pgplumb.targets', edit: false },
+    });
+  }
+
+  private written(): { user: unknown; workspace: unknown } {
+    const values = vscode.workspace.getConfiguration('pgplumb').inspect('targets');
+    return {
+      user: values?.globalValue,
+      workspace: vscode.workspace.isTrusted ? values?.workspaceValue : undefined,
+    };
+  }
+
+  private write(entries: unknown[], place: vscode.ConfigurationTarget): Thenable<void> {
+    return vscode.workspace.getConfiguration('pgplumb').update('targets', entries, place);
+  }
+}

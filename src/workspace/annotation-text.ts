@@ -1,0 +1,109 @@
+// What an annotation says and where, in the CodeLens, after the line, on hover and in Problems.
+import type { Span } from '../record/plan';
+import { spanInFile } from '../sql/locate';
+import { formatFigure } from '../units';
+import { inline, prose } from '../view/markdown/syntax';
+import { counted, joined } from '../view/wording';
+import { commandLink, type Aim } from './command-ids';
+import type { Placed } from './marks';
+import { label } from './plain-text';
+import { provenance, type CostlyNode } from './summary';
+
+export const EDITED = 'edited since measured';
+const PROBLEMS_IN_HOVER = 3;
+
+export interface Underline {
+  span: Span;
+  /** The nodes behind these words, the costliest first. */
+  nodes: CostlyNode[];
+  share: number;
+}
+
+function inFile({ mark, statement, edited }: Placed, span: Span | undefined): Span | undefined {
+  return span && !edited ? spanInFile(mark.subject, statement, span) : undefined;
+}
+
+/** Stands for the whole statement, where a squiggle under every line would drown the rest. */
+export function firstWord({ statement: { start, text } }: Placed): Span {
+  return { start, end: start + (/^\S{1,30}/.exec(text)?.[0].length ?? 0) };
+}
+
+/** The words behind a finding, or else the statement's first. */
+export function problemSpan(placed: Placed, span: Span | undefined): Span {
+  return inFile(placed, span) ?? firstWord(placed);
+}
+
+export function underlinesOf(placed: Placed): Underline[] {
+  const bySpan = new Map<string, Underline>();
+  for (const node of placed.mark.summary.costlyNodes) {
+    const span = inFile(placed, node.span);
+    if (!span) continue;
+    const key = `${span.start}-${span.end}`;
+    const { nodes = [], share = 0 } = bySpan.get(key) ?? {};
+    bySpan.set(key, { span, nodes: [...nodes, node], share: share + node.share });
+  }
+  return [...bySpan.values()];
+}
+
+/** The costliest node, when no words can be underlined for it. */
+export function unplacedNode(placed: Placed): CostlyNode | undefined {
+  const [costliest] = placed.mark.summary.costlyNodes;
+  return costliest && !inFile(placed, costliest.span) ? costliest : undefined;
+}
+
+export function shareText({ share, nodes }: Underline): string {
+  return `${Math.round(share)}%${nodes[0]?.basis === 'time' ? '' : ' est.'}`;
+}
+
+export function lensText({ mark: { summary }, edited }: Placed): string {
+  const more = summary.problems.length - 1;
+  const headline = label(summary.verdict.headline, 90) + (more > 0 ? ` (+${more} more)` : '');
+  // First, because a narrow editor cuts off the end.
+  return edited ? `Edited since measured: ${headline}` : headline;
+}
+
+export function noteText({ mark: { summary }, edited }: Placed): string {
+  if (edited) return EDITED;
+  const { executionMs, problems, verdict } = summary;
+  const cause = problems[0]?.title ?? (verdict.level === 'clear' && 'no problem found');
+  const time = executionMs !== undefined && formatFigure(executionMs, 'ms');
+  return label(joined([time, cause]) || verdict.headline, 50);
+}
+
+function link(text: string, name: Parameters<typeof commandLink>[0], aim: Aim): string {
+  return `[${text}](${commandLink(name, aim)})`;
+}
+
+export function nodeHover(node: CostlyNode, record: string): string {
+  const share = `**${Math.round(node.share)}% of the ${node.basis}**`;
+  const show = link('Show in the plan', 'openInvestigation', { record, place: { node: node.node } });
+  return `${share}: ${inline(node.label)} · ${show}`;
+}
+
+/** Markdown in which the only links are pgplumb's own. */
+export function statementHover(placed: Placed, record: string): string {
+  const { summary } = placed.mark;
+  const findings = summary.problems.slice(0, PROBLEMS_IN_HOVER).flatMap(({ id, headline, message }) => {
+    const evidence = link('Show evidence', 'openInvestigation', { record, place: { finding: id } });
+    return [`**${inline(headline.trim())}** · ${evidence}`, ...prose(message)];
+  });
+  const more = summary.problems.length - PROBLEMS_IN_HOVER;
+  const unplaced = unplacedNode(placed);
+  const actions = [
+    link('Open', 'openInvestigation', { record }),
+    link('Run again and compare', 'runAgain', { record }),
+    link('Write as comment', 'writeFindings', { record }),
+    link('Clear', 'clearAnnotations', { record }),
+  ];
+  return joined(
+    [
+      placed.edited && `*This statement was ${EDITED}, so what follows may no longer hold.*`,
+      ...(findings.length > 0 ? findings : [`**${inline(summary.verdict.headline)}**`]),
+      more > 0 && `And ${counted(more, 'more finding')}.`,
+      unplaced && nodeHover(unplaced, record),
+      `pgplumb ${inline(provenance(summary))}`,
+      actions.join(' · '),
+    ],
+    '\n\n',
+  );
+}

@@ -1,0 +1,58 @@
+// The commands that the extension registers, without the `pgplumb.` before each. A test holds the manifest to them.
+import type { Place } from '../webview/messages';
+
+export const COMMANDS = [
+  'investigate',
+  'investigateWith',
+  'investigateStepByStep',
+  'investigateAll',
+  'investigateRunning',
+  'cancel',
+  'editParameters',
+  'writeFindings',
+  'clearAnnotations',
+  'openInvestigation',
+  'runAgain',
+  'compare',
+  'export',
+  'deleteInvestigation',
+  'addTarget',
+  'selectTarget',
+  'editTargets',
+  'removeTarget',
+  'doctor',
+  'forgetPasswords',
+  'newPlaybook',
+  'openPlaybook',
+] as const;
+
+export type CommandName = (typeof COMMANDS)[number];
+
+/** Before a built-in playbook's id, it makes that playbook's command. */
+export const PLAYBOOK_COMMAND_PREFIX = 'pgplumb.run.';
+
+/** What a lens, a link or a row of the side bar tells a command. The command asks for whatever else it needs. */
+export interface Aim {
+  statement?: { uri: string; start: number; text: string };
+  target?: string;
+  playbook?: string;
+  /** The record's URI. */
+  record?: string;
+  place?: Place;
+}
+
+export function commandOf(
+  name: CommandName,
+  title: string,
+  aim: Aim = {},
+): { command: string; title: string; arguments: [Aim] } {
+  return { command: `pgplumb.${name}`, title, arguments: [aim] };
+}
+
+/** Parentheses are escaped too, as they would end a Markdown link. */
+export function commandLink(name: CommandName, aim: Aim): string {
+  const query = encodeURIComponent(JSON.stringify([aim]))
+    .replaceAll('(', '%28')
+    .replaceAll(')', '%29');
+  return `command:pgplumb.${name}?${query}`;
+}

@@ -1,0 +1,52 @@
+// Which records annotate which SQL file. Only this link is stored: what an annotation says comes from its record.
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+
+export interface StoredMark {
+  /** Its name in the history. */
+  record: string;
+  /** Where the statement was last seen, and its hash then, which differs from the record's after an edit. */
+  line?: number;
+  hash?: string;
+}
+
+export class MarkStore {
+  /** One thing at a time, so that a read sees every earlier write. */
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly folder: string) {}
+
+  /** A damaged file gives no marks. The records are still in the history. */
+  read(sqlFile: string): Promise<StoredMark[]> {
+    return this.inTurn(async () => {
+      const { marks } = JSON.parse(await readFile(this.fileOf(sqlFile), 'utf8')) as { marks: StoredMark[] };
+      return marks.filter(({ record }) => typeof record === 'string');
+    }).catch(() => []);
+  }
+
+  write(sqlFile: string, marks: StoredMark[]): Promise<void> {
+    const file = this.fileOf(sqlFile);
+    return this.inTurn(async () => {
+      if (marks.length === 0) return rm(file, { force: true });
+      const temporary = `${file}.${randomUUID()}.tmp`;
+      await mkdir(this.folder, { recursive: true });
+      try {
+        await writeFile(temporary, JSON.stringify({ formatVersion: 1, marks }));
+        await rename(temporary, file);
+      } finally {
+        await rm(temporary, { force: true });
+      }
+    });
+  }
+
+  private fileOf(sqlFile: string): string {
+    return path.join(this.folder, `${createHash('sha256').update(sqlFile).digest('hex').slice(0, 32)}.json`);
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(work);
+    this.queue = result.catch(() => undefined);
+    return result;
+  }
+}
