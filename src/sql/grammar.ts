@@ -10,15 +10,21 @@ export const COMMAND_WORDS = wordSet(`
 const AWAITS_A_QUERY = wordSet('with insert explain');
 /** After these, no second query can follow outside parentheses, but for a set operation. */
 const QUERY_WORDS = wordSet('select values table update delete set reset show');
-const CONTINUED_BY = wordSet('union intersect except all distinct as for do key then .');
-const OPENING_WORDS = wordSet('with insert update delete explain create');
+const CONTINUED = /(?<=\b(?:union|intersect|except|all|distinct|as|for|do|key|then)|\.)/iy;
+const OPENING_WORDS = wordSet('select with insert update delete explain create');
 const BLANK_LINE_BEFORE = /(?<=(?:\n[ \t]*\r?\n|\r\r)(?:--[^\r\n]*\r?\n?){0,20})/y;
 const LINE_START = /(?<=[\r\n])/y;
 /** Most of those words can also be a column's name, or part of a clause. */
 const OPENING =
   /^(?:select|create|insert into|delete from|update (?!from )\S+ (?:set|\.|as|\w+ set)|with (?:recursive|(?!ordinality )\S+ (?:as|\())|explain (?:\(|analy[sz]e|verbose|select|with)) /;
 const LOOKAHEAD = 200;
-const DEFINITION = /^create (?:or replace )?(rule|function|procedure)\b/;
+const DEFINITIONS = wordSet('rule function procedure');
+
+const PLAIN = String.raw`[^;'"$\\()\r\n/-]+|(?<!e)'[^'\r\n]*'(?!')|"[^"\r\n]*"(?!")|-(?!-)|/(?!\*)`;
+const PLAIN_PARENTHESES = String.raw`\([^;'"$\\()\r\n/-]*\)`;
+const PLAIN_LINE_BREAK = String.raw`[\r\n](?!${[...OPENING_WORDS].join('|')})`;
+/** Tokens that cannot end a statement. Passing them in one match is what makes splitting fast. */
+export const UNEVENTFUL = new RegExp(`(?:${PLAIN}|${PLAIN_PARENTHESES}|${PLAIN_LINE_BREAK}){0,999}`, 'iy');
 
 function matchesAt(pattern: RegExp, text: string, at: number): boolean {
   pattern.lastIndex = at;
@@ -32,7 +38,6 @@ export class Progress {
   readsCopyData = false;
   private first = '';
   private count = 0;
-  private head = '';
   private defines?: string;
   private inAtomicBody = false;
   private hasQuery = false;
@@ -48,15 +53,23 @@ export class Progress {
     this.previous = token;
   }
 
+  /** Whether the next word could matter. Otherwise what is UNEVENTFUL need not be added. */
+  get needsEveryToken(): boolean {
+    const { first } = this;
+    if (this.holdsSemicolons) return true;
+    if (this.depth > 0) return false;
+    if (first === 'create') return this.count < 4 || this.defines !== undefined;
+    return first === 'copy' || (!this.hasQuery && AWAITS_A_QUERY.has(first));
+  }
+
   /** A rule's list of actions and a `BEGIN ATOMIC` body have semicolons of their own. */
   get holdsSemicolons(): boolean {
     return this.inAtomicBody || (this.defines === 'rule' && this.depth > 0);
   }
 
   /** Whether this word looks like the start of the next statement, after one that lacks its semicolon. */
-  seemsToEndBefore(word: string, text: string, at: number): boolean {
-    if (!this.hasQuery || (word !== 'select' && !OPENING_WORDS.has(word))) return false;
-    if (CONTINUED_BY.has(this.previous)) return false;
+  seemsToEndBefore(word: string, text: string, at: number, previousEnd: number): boolean {
+    if (!this.hasQuery || !OPENING_WORDS.has(word) || matchesAt(CONTINUED, text, previousEnd)) return false;
     if (word === 'select' && this.depth === 0) return matchesAt(LINE_START, text, at);
     if (!matchesAt(BLANK_LINE_BEFORE, text, at)) return false;
     const ahead = tokensOf(text.slice(at, at + LOOKAHEAD), 4).map(({ value }) => `${value} `);
@@ -67,8 +80,7 @@ export class Progress {
     const { first, previous } = this;
     if (first === 'create') {
       if (this.count <= 4) {
-        this.head += `${token} `;
-        this.defines = DEFINITION.exec(this.head)?.[1];
+        if (DEFINITIONS.has(token) && (previous === 'create' || previous === 'replace')) this.defines = token;
       } else if (this.inAtomicBody) {
         this.inAtomicBody = token !== 'end' || (previous !== ';' && previous !== 'atomic');
       } else if (token === 'atomic' && previous === 'begin') {

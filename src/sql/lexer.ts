@@ -18,7 +18,11 @@ export type TokenKind =
   /** A quote that is still being typed, up to the end of its line. */
   | 'unclosed';
 
-const [OTHER, SPACE, LETTER, DIGIT, OPERATOR] = [0, 1, 2, 3, 4];
+const OTHER = 0;
+const SPACE = 1;
+const LETTER = 2;
+const DIGIT = 3;
+const OPERATOR = 4;
 const ASCII = Uint8Array.from({ length: 128 }, (_, code) => {
   const character = String.fromCharCode(code);
   if (/\s/.test(character)) return SPACE;
@@ -48,6 +52,11 @@ function classOf(code: number): number {
   // A byte order mark is met in mid-file where files were joined, and a no-break space in pasted text.
   if (code === 0xfeff || code === 0xa0) return SPACE;
   return code >= 128 ? LETTER : OTHER;
+}
+
+function isInWord(code: number): boolean {
+  const type = classOf(code);
+  return type === LETTER || type === DIGIT || code === 0x24;
 }
 
 /** Allocates nothing per token: read `start` and `end` after each `next()`. Set `end` to move. */
@@ -89,6 +98,20 @@ export class Lexer {
     }
   }
 
+  /**
+   * Moves past a pattern that matches whole tokens, but may stop at a quote or `$` in a word.
+   * Returns the end of the last token passed, or undefined where there was none.
+   */
+  skip(pattern: RegExp): number | undefined {
+    const { text, end: from } = this;
+    this.take(pattern, from);
+    let at = this.end;
+    if (text[at] === "'" || text[at] === '$') while (at > from && isInWord(text.charCodeAt(at - 1))) at--;
+    while (at > from && classOf(text.charCodeAt(at - 1)) === SPACE) at--;
+    this.end = at;
+    return at > from ? at : undefined;
+  }
+
   /** Moves `end` past the pattern's match. */
   take(pattern: RegExp, from: number): boolean {
     pattern.lastIndex = from;
@@ -100,11 +123,7 @@ export class Lexer {
   private word(): TokenKind {
     const { text, start } = this;
     let at = start + 1;
-    for (; at < text.length; at++) {
-      const code = text.charCodeAt(at);
-      const type = classOf(code);
-      if (type !== LETTER && type !== DIGIT && code !== 0x24) break;
-    }
+    while (at < text.length && isInWord(text.charCodeAt(at))) at++;
     if (at === start + 1 && (text[at] === "'" || text[at] === '&') && this.take(QUOTE_PREFIX, start)) {
       return this.quoted(text[start] === 'e' || text[start] === 'E');
     }

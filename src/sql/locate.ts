@@ -3,23 +3,20 @@ import type { Span } from '../record/plan';
 import type { StatementSubject } from '../record/subject';
 import { hashOf, SEARCH_WIDTH, twinsOf } from './anchor';
 import { resembling } from './resemblance';
-import { splitStatements, type Statement } from './split';
+import type { Statement } from './split';
 import { tokensOf } from './tokens';
 
 export type Location = { state: 'unchanged' | 'edited'; statement: Statement } | { state: 'gone' };
 
 /** `unchanged` allows for a move, new spacing and comments. For a selection it gives the statement around it. */
 export function locate(statements: readonly Statement[], { sql, source }: StatementSubject): Location {
-  const [measured] = splitStatements(sql);
-  if (!source || !measured) return { state: 'gone' };
+  if (!source) return { state: 'gone' };
   const { hash, occurrence, lookalikes = [] } = source.anchor;
   const isNew = (statement: Statement): boolean => !lookalikes.includes(hashOf(statement.text));
 
   const wasSelection = hashOf(sql) !== hash;
   const holders = wasSelection ? statements.filter(({ text }) => text.includes(sql)) : [];
-  const twins = wasSelection
-    ? holders.filter(({ text }) => hashOf(text) === hash)
-    : twinsOf(statements, measured);
+  const twins = wasSelection ? holders.filter(({ text }) => hashOf(text) === hash) : twinsOf(statements, sql);
   const same = twins[occurrence];
   if (same) return { state: 'unchanged', statement: same };
 

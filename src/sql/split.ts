@@ -1,5 +1,5 @@
 // Splits a file into statements as psql would, and keeps a half-typed one from swallowing its neighbours.
-import { COMMAND_WORDS, Progress } from './grammar';
+import { COMMAND_WORDS, Progress, UNEVENTFUL } from './grammar';
 import { Lexer } from './lexer';
 
 export const MAX_SQL_FILE_BYTES = 100 * 1024 * 1024;
@@ -12,8 +12,6 @@ export interface Statement {
   end: number;
   /** From 1, of the first token. */
   line: number;
-  /** Equal for statements with the same tokens, and seldom otherwise. It spares hashing a whole file. */
-  checksum: number;
 }
 
 export interface PsqlCommand {
@@ -24,7 +22,6 @@ export interface PsqlCommand {
 /** A place at which the statement being read can be ended. */
 interface Cut {
   end: number;
-  checksum: number;
   resume: number;
   depth: number;
 }
@@ -38,20 +35,23 @@ class Splitter {
   readonly statements: Statement[] = [];
   readonly commands: PsqlCommand[] = [];
   private readonly lexer: Lexer;
-  private readonly lineBreaks = /\r\n?|\n/g;
+  /** The text with each lone CR made a LF, so that one fast search finds every line. */
+  private readonly lines: string;
   private line = 0;
   private nextLineStart = 0;
   private copyDataEnds = true;
 
   constructor(private readonly text: string) {
     this.lexer = new Lexer(text);
+    this.lines = text.includes('\r') ? text.replace(/\r(?!\n)/g, '\n') : text;
     while (this.lexer.end < text.length) this.readStatement();
   }
 
   private readStatement(): void {
     const { lexer, text } = this;
     const progress = new Progress();
-    let [start, end, checksum] = [-1, -1, 0];
+    let start = -1;
+    let end = -1;
     let innerSemicolon: Cut | undefined;
     let suspectedEnd: Cut | undefined;
 
@@ -73,43 +73,33 @@ class Splitter {
 
       if (token === ';') {
         if (!progress.holdsSemicolons) break;
-        innerSemicolon ??= { end, checksum, resume: lexer.end, depth: 0 };
+        innerSemicolon ??= { end, resume: lexer.end, depth: 0 };
       } else if (token === 'create' && progress.previous === ';') {
         break;
-      } else if (kind === 'word' && progress.seemsToEndBefore(token, text, lexer.start)) {
+      } else if (kind === 'word' && progress.seemsToEndBefore(token, text, lexer.start, end)) {
         if (progress.depth === 0) {
           lexer.end = lexer.start;
           break;
         }
-        suspectedEnd = { end, checksum, resume: lexer.start, depth: progress.depth };
+        suspectedEnd = { end, resume: lexer.start, depth: progress.depth };
       }
 
       progress.add(token);
       if (start < 0) start = lexer.start;
       end = lexer.end;
-      checksum = this.withToken(checksum);
       if (kind === 'unclosed') break;
+      if (!progress.needsEveryToken) end = lexer.skip(UNEVENTFUL) ?? end;
     }
     if (start < 0) return;
 
     // A body or a parenthesis that was never closed took in what follows, so give that back.
     const unclosed = suspectedEnd?.depth === progress.depth ? suspectedEnd : undefined;
     const cut = progress.holdsSemicolons ? innerSemicolon : unclosed;
-    if (cut) [end, checksum, lexer.end] = [cut.end, cut.checksum, cut.resume];
-    this.statements.push({ text: text.slice(start, end), start, end, line: this.lineAt(start), checksum });
+    if (cut) {
+ end = cut.end; lexer.end = cut.resume;
+}
+    this.statements.push({ text: text.slice(start, end), start, end, line: this.lineAt(start) });
     if (progress.readsCopyData) this.skipCopyData();
-  }
-
-  /** Reads only a token's last characters, whatever their case. */
-  private withToken(checksum: number): number {
-    const { start, end } = this.lexer;
-    let sum = checksum;
-    for (let at = Math.max(start, end - 3); at < end; at++) {
-      const code = this.text.charCodeAt(at);
-      if (code <= 0x20 || code > 0x7f) return Math.imul(checksum, 31);
-      sum = (Math.imul(sum, 31) + (code | 0x20)) | 0;
-    }
-    return sum;
   }
 
   /** Returns whether the command ends the statement before it. */
@@ -135,7 +125,7 @@ class Splitter {
   private lineAt(offset: number): number {
     while (this.nextLineStart <= offset) {
       this.line++;
-      this.nextLineStart = this.lineBreaks.test(this.text) ? this.lineBreaks.lastIndex : Infinity;
+      this.nextLineStart = this.lines.indexOf('\n', this.nextLineStart) + 1 || Infinity;
     }
     return this.line;
   }
