@@ -1,5 +1,4 @@
 // `npm start`: investigates an example on a throwaway PostgreSQL, over a throwaway sshd.
-import { once } from 'node:events';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
@@ -48,7 +47,8 @@ function whyNoLiveRun(): string | undefined {
 
 async function practise(code: string | undefined): Promise<number> {
   console.error('Starting a throwaway PostgreSQL and sshd on this machine...');
-  const interrupted = Promise.race(['SIGINT', 'SIGHUP'].map((signal) => once(process, signal)));
+  // The handlers stay, because npm passes on a second copy of the terminal's signal.
+  const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGHUP', resolve));
   // The superuser needs no password, so only the owner of the socket may reach it.
   const settings = { listen_addresses: '', unix_socket_permissions: '0700' };
   const [postgres, sshd] = await Promise.all([startPostgres({ settings }), startSshd({ alias: 'practice' })]);
