@@ -18,6 +18,7 @@ const node = {
 const browser = { ...common, format: 'iife', target: ['chrome120', 'firefox120', 'safari17.5'] };
 
 await Promise.all([
+  build({ ...node, entryPoints: { extension: 'src/vscode/extension.ts' } }),
   // d3-flame-graph imports styles of its own, which media/flame.css replaces.
   build({
     ...browser,
