@@ -4,7 +4,7 @@ import type { Terms } from './redact-terms';
 import type { Place } from './redact-walk';
 
 const SQL_LABEL =
-  /\b(?:cond(?:ition)?|filter|keys?|output|call|query(?: text)?|sql|statement|param(?:eter)?s|settings|order by|window|sampling|seed)$/;
+  /\b(?:cond(?:ition)?|filter|keys?|output|(?:^|function )call|query(?: text)?|sql|statement|param(?:eter)?s|order by|window|sampling|seed)$/;
 const FIGURE_LABEL = /\b(?:removed|per)\b/;
 
 const VERBS = String.raw`select\s+\S|insert\s+into\s|update\s+\S+\s+(?:\w+\s+)?set\s|delete\s+from\s|merge\s+into\s|with\s+\w+\s+as\s*\(|(?:create|alter)\s+(?:unique\s+)?(?:index|table|role|user)\b`;
@@ -18,7 +18,7 @@ const NEXT_ENTRY = /(?<=\n)(?=\[ *\d+\.\d+\] |\d{4}-\d\d-\d\d[ T]\d| *\d+ +[^\s,
 const CODE_SPAN = /(`[^`]*`)/;
 /** As EXPLAIN writes a condition, or a cast. */
 const CONDITION = /^\(.*\s(?:[<>=~@&|!]+|IS)\s|'::/s;
-const QUOTED = /(?<![\p{L}\p{N}])E?'(?:[^']+|''){0,999}(?:'|$)/gu;
+const QUOTED = /(?<![\p{L}\p{N}])E?'(?!(?<=[`)›]')s\b)(?:[^']+|''){0,999}(?:'|$)/gu;
 const COMPARED_NUMBER = /(?<=[<>=] ?\(*-?)\d+(?:\.\d+)?(?![\w.]*\w)/g;
 /** How PostgreSQL's errors repeat a value or a row. */
 const VALUE_IN_ERROR = /(?<=: )".*"|(?<=\b(?:value|near|token) )"[^"]*"|(?<=\)=|row contains )\(.*\)/gi;

@@ -66,6 +66,8 @@ function mapFields(fields: Fields, { label: parent, voice }: Place, visit: Visit
     const holdsIds = Array.isArray(value) && !value.some(isFields);
     if (!isFact && STRUCTURAL.has(key) && (typeof value === 'string' || holdsIds)) return [key, value];
 
+    if (parent === 'subject' && key === 'settings') return [key, map(value, { label: 'sql', voice }, visit)];
+
     const label = wordsOf(key === 'value' && 'label' in fields ? fields.label : key);
     const own = key === 'lines' ? 'tool' : MANUAL.has(key) && !isFact ? 'manual' : voice;
     if (key === 'evidence' && Array.isArray(value) && value.every(isFields)) {

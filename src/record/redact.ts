@@ -58,7 +58,7 @@ function termsIn(record: Investigation): Terms {
 function redactor(terms: Terms): Visit {
   const withoutTerms = terms.remover();
   return (text, place) => {
-    if (text === '' || (QUANTITY.test(text) && !isSql(place))) return text;
+    if (text === '' || QUANTITY.test(text)) return text;
     const kind = kindNamedBy(place.label);
     if (kind) return standIn(kind);
     if (isSql(place)) return withoutTerms(withoutAddresses(sqlWithoutLiterals(text)), true);

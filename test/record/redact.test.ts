@@ -1,0 +1,157 @@
+import { describe, expect, test } from 'vitest';
+import { readPlan } from '../../src/plan/read';
+import { investigationSchema, type Investigation, type Step } from '../../src/record/investigation';
+import { redact } from '../../src/record/redact';
+import { lastSubject } from '../sql/subject-helpers';
+
+function constructedRecord(step: Partial<Step> = {}, rest: Partial<Investigation> = {}): Investigation {
+  const words = { question: 'Is it pending?', why: '', howToRead: '', runs: '' };
+  return {
+    formatVersion: 1,
+    id: 'constructed',
+    pgplumbVersion: '0.1.0',
+    startedAt: '2026-03-01T10:00:00.000Z',
+    status: 'done',
+    playbook: { id: 'triage', title: 'Triage', summary: '' },
+    target: {
+      name: 'eu-main',
+      shell: 'ssh',
+      host: 'zeta.example.io',
+      shellUser: 'ana',
+      databaseUser: 'postgres',
+    },
+    subject: lastSubject(
+      "select * from orders where state = 'pending' and card = 4111111111111111 and n > 42",
+    ),
+    steps: [
+      { id: 'one', ...words, impact: 'reads', status: 'done', facts: {}, blocks: [], evidence: [], ...step },
+    ],
+    findings: [],
+    ...rest,
+  };
+}
+
+const evidence = (kind: 'command' | 'sql' | 'input', output: string, command = '') => [
+  { name: 'it', kind, command, output, durationMs: 1 },
+];
+const message = (text: string) => redact(constructedRecord({ reason: text })).steps[0].reason;
+const toolOutput = (text: string) =>
+  redact(constructedRecord({ evidence: evidence('command', text) })).steps[0].evidence[0].output;
+
+test('a statement loses its constants and comments, and keeps its shape', () => {
+  const subject = lastSubject(String.raw`\set who secret
+    set work_mem = '64MB'; set app.key = 'secret'; set role alice;
+    select E'sec\'ret', $x$secret$x$, U&'secret', 1.5e3, $1, :who /* secret */ from "T1" -- secret
+    limit 7`);
+  subject.source!.file = 'C:\\Users\\Jo Doe\\a.sql';
+  expect(redact(constructedRecord({}, { subject })).subject).toEqual({
+    kind: 'statement',
+    sql: `select '…', '…', '…', …, $1, :who /* … */ from "T1" /* … */\n    limit …`,
+    settings: ['\\set who …', "set work_mem = '64MB'", "set app.key = '…'", 'set role ‹user›'],
+    parameterNames: ['1'],
+    source: { file: 'a.sql', line: 3, anchor: { hash: '', occurrence: 0 } },
+  });
+});
+
+test.each([
+  ['perf is not installed on ZETA, says ana.', 'perf is not installed on ‹host›, says ‹user›.'],
+  ['eu-main is zeta.example.io or db.acme.com', '‹host› is ‹host› or ‹host›'],
+  [
+    '10.1.2.3:5432, fe80::1, 0a:1b:2c:3d:4e:5f, jo@acme.de',
+    '‹address›:5432, ‹address›, ‹address›, ‹address›',
+  ],
+  ['postgres://bo:pw@pg7/shop and /home/cy/x', 'postgres://‹user›:…@‹host›/shop and /home/‹user›/x'],
+  ['`(id = 7)` and `n > 42` keep 42 rows', '`(id = …)` and `n > …` keep 42 rows'],
+  ["Blocked by: UPDATE t SET a = 7, b = 'x\ny", "Blocked by: UPDATE t SET a = …, b = '…'"],
+  ["It compares with 'other'.", "It compares with '…'."],
+  ['Card 4111111111111111 is pending', 'Card … is …'],
+  [
+    'invalid input syntax for type integer: "a"b" (SQLSTATE 22P02)',
+    'invalid input syntax for type integer: "…" (SQLSTATE 22P02)',
+  ],
+  ['Key (id)=(7) already exists', 'Key (id)="…" already exists'],
+])('%j becomes %j', (text, expected) => expect(message(text)).toBe(expected));
+
+test.each([
+  "`orders`'s scan took 1,245 ns for the planner's 10000 rows at 10:00:07, 2.9 times an analysis.",
+  'Select the query inside it: 20,016 calls of clock_gettime@plt in libc.so.6, on 5.15.153.1-microsoft.',
+  'relation "orders" does not exist; see /usr/lib/postgresql/15 and postgresql@15-main.service',
+])('%j stays', (text) => expect(message(text)).toBe(text));
+
+test.each([
+  ["[ 9.1] alpha7 kernel: Marking 'tsc' on alpha7", "[ 9.1] ‹host› kernel: Marking 'tsc' on ‹host›"],
+  ['71 postgres: bo shop 10.0.0.9(5120) idle', '71 postgres: ‹user› shop ‹address›(5120) idle'],
+  ["[ 1.0] LOG: select 7,\n 'x'\n[ 2.5] took 12 ms", "[ 1.0] LOG: select …,\n '…'\n[ 2.5] took 12 ms"],
+])('a tool that prints %j', (text, expected) => expect(toolOutput(text)).toBe(expected));
+
+test("other sessions' queries and users go, from rows, tables and facts that no one foresaw", () => {
+  const row = { pid: '71', usename: 'marta', client_addr: '10.0.0.9', query: "call pay('secret', 9907)" };
+  const redacted = redact(
+    constructedRecord({
+      evidence: evidence('sql', `${JSON.stringify(row)}\n{"last":"delete from t where a = 9907 or b = 'sec`),
+      facts: { blockerQuery: row.query, note: ['marta waits for secret'], id: 'marta', waitMs: 12 },
+      blocks: [
+        { kind: 'table', title: '', columns: [{ label: 'PID' }, { label: 'Role' }], rows: [['71', 'x']] },
+      ],
+    }),
+  );
+  expect(JSON.stringify(redacted)).not.toMatch(/marta|'sec|secret|9907|10\.0\.0/);
+  expect(redacted.steps[0]).toMatchObject({
+    facts: { blockerQuery: "call pay('…', …)", waitMs: 12 },
+    blocks: [{ rows: [['71', '‹user›']] }],
+    evidence: [{ output: expect.stringContaining('"pid":"71"') }],
+  });
+});
+
+describe('a plan', () => {
+  const node = { 'Node Type': 'Seq Scan', 'Relation Name': 'orders', 'Actual Rows': 42, 'Actual Loops': 1 };
+  const conditions = { Filter: "((pin = 9907) AND (a = 'secret'::text) AND (SubPlan 1))", Output: ['9907'] };
+  const json = JSON.stringify([{ Plan: { ...node, ...conditions, 'Rows Removed by Filter': 12 } }], null, 2);
+  const subject = lastSubject("select 'a long constant' /* why */ from orders where pin = $1");
+  const plan = readPlan(json);
+  plan.nodes[0].span = { start: subject.sql.indexOf('orders'), end: subject.sql.indexOf(' where') };
+  const original = constructedRecord(
+    { plan, evidence: evidence('sql', json, `EXPLAIN ${subject.sql}`) },
+    { subject },
+  );
+  const untouched = structuredClone(original);
+  const redacted = redact(original);
+
+  test('loses the values of parameters, which only its conditions show', () => {
+    expect(JSON.stringify(redacted)).not.toMatch(/9907|secret|constant/);
+  });
+
+  test('keeps its figures, in a valid record, and the raw plan still reads', () => {
+    const [step] = investigationSchema.parse(redacted).steps;
+    expect(step.plan!.nodes[0]).toMatchObject({ rows: 42, relation: 'orders' });
+    expect(step.plan!.nodes[0].details.map(({ value }) => value)).toEqual([
+      "((pin = …) AND (a = '…'::text) AND (SubPlan 1))",
+      '…',
+      '12',
+    ]);
+    expect(readPlan(step.evidence[0].output).nodes[0].details).toEqual(step.plan!.nodes[0].details);
+    expect(original).toEqual(untouched);
+  });
+
+  test('still points at the right words', () => {
+    const { start, end } = redacted.steps[0].plan!.nodes[0].span!;
+    expect(redacted.subject.sql.slice(start, end)).toBe('orders');
+  });
+});
+
+test('pasted text, which may be wrapped anywhere, is withheld', () => {
+  const record = constructedRecord({ evidence: evidence('input', 'Filter: (pin = 99\n07)') });
+  expect(redact(record).steps[0].evidence[0].output).toMatch(/^Removed/);
+});
+
+test.each([
+  ['connection', 'Cannot reach bastion9.'],
+  ['input', 'PostgreSQL rejected the statement: no account bastion9 (SQLSTATE P0001).'],
+] as const)('a failure of %s that may name anything is withheld, with its copies', (kind, text) => {
+  const rest = { failure: { kind, message: text }, subject: lastSubject('select f($1)') };
+  expect(JSON.stringify(redact(constructedRecord({ reason: text }, rest)))).not.toContain('bastion9');
+});
+
+test("a playbook's own words do not betray a literal", () => {
+  expect(redact(constructedRecord()).steps[0].question).toBe('Is it pending?');
+});
