@@ -20,7 +20,7 @@ import { ahead, ignore, unlessAborted } from './waiting';
 export interface ConnectOptions {
   statement?: PreparedStatement;
   /** By default, a target with a shell and neither a statement nor `db` has no database. */
-  needsDatabase?: boolean;
+  needsDatabase?: boolean | 'if-reachable';
   prompts: Prompts;
   signal: AbortSignal;
   env?: NodeJS.ProcessEnv;
@@ -44,6 +44,7 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
   let transport: Transport | undefined;
   let commands: Commands | undefined;
   let database: OpenDatabase | undefined;
+  let whyNoDatabase = NO_DATABASE;
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
     surroundings.end(new Failure('cancelled', 'The connection was closed.'));
@@ -74,7 +75,13 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
         transport,
         container && machine && { ...container, ...machine.image },
       );
-      database = await openDatabase(routes, settings, { statement, timeoutMs }, surroundings);
+      try {
+        database = await openDatabase(routes, settings, { statement, timeoutMs }, surroundings);
+      } catch (error) {
+        if (needsDatabase !== 'if-reachable' || !(error instanceof Failure)) throw error;
+        await commands?.machine.catch(asConnectionFailure);
+        whyNoDatabase = error.message;
+      }
     }
     const host = commands && ahead(proveHost(name, commands, database?.witness));
     const shellUser = (await commands?.machine.catch(ignore))?.user;
@@ -82,7 +89,7 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
     return {
       summary: { name: config.name, shell, ...(commands && { host: name, shellUser }), ...database?.summary },
       database: () => {
-        if (!database) throw new Unavailable(NO_DATABASE);
+        if (!database) throw new Unavailable(whyNoDatabase);
         return database;
       },
       host: () => host ?? Promise.reject(new Unavailable(NO_SHELL)),
@@ -95,12 +102,12 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
   }
 }
 
-export function openTransport(config: Partial<TargetConfig>, surroundings: Surroundings): Promise<Transport> {
+function openTransport(config: TargetConfig, surroundings: Surroundings): Promise<Transport> {
   if (config.ssh === undefined) return Promise.resolve(localTransport(surroundings));
   return sshTransport(config.ssh, config.sshConfig, surroundings);
 }
 
-export function surround({ prompts, signal, env = process.env }: ConnectOptions): Surroundings {
+function surround({ prompts, signal, env = process.env }: ConnectOptions): Surroundings {
   const lifetime = new AbortController();
   setMaxListeners(0, lifetime.signal);
   const cancel = (): void => lifetime.abort(new Failure('cancelled', 'The run was cancelled.'));

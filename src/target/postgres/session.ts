@@ -122,7 +122,7 @@ async function execute(connection: Connection, rules: Rules, explainOptions?: st
 
 function describe(error: pg.DatabaseError, elapsedMs: number, { timeoutMs, statement }: Rules): string {
   if (error.code === '57014' && elapsedMs >= timeoutMs) {
-    return `The statement was stopped at its timeout of ${timeoutMs / 1000} s. Raise the target's statementTimeoutSeconds, or try it on less data.`;
+    return `The statement was stopped at its timeout of ${timeoutMs / 1000} s. Raise it (--timeout, or the target's statementTimeoutSeconds), or try it on less data.`;
   }
   if (error.code === '55P03' && elapsedMs >= LOCK_TIMEOUT_MS) {
     return `The statement waited ${LOCK_TIMEOUT_MS / 1000} s for a lock that another session holds, and was stopped. Run again when that session has finished.`;

@@ -34,6 +34,11 @@ export function unreachable(options: SshOptions, reason: string): Failure {
   );
 }
 
+export function linkLost(host: string): Failure {
+  const advice = 'What was running there stops by itself. Check the network, then run again.';
+  return new Failure('connection', `The SSH connection to ${host} was lost. ${advice}`);
+}
+
 export async function handshake(
   sock: Duplex,
   options: SshOptions,

@@ -1,17 +1,14 @@
-// A machine reached with ssh2, through its jump hosts or proxy command.
-import type { Duplex } from 'node:stream';
-import type { Client, ClientChannel } from 'ssh2';
-import { Failure, messageOf } from '../../errors';
-import { dialDirectly, networkReason, pipesOf, socketOf, startProcess } from '../local';
-import { ShellChannel, type Pipes } from '../shell/channel';
-import { ForwardingRefused, type Address, type Surroundings, type Transport } from '../transport';
-import { ignore, unlessAborted, within } from '../waiting';
-import { connectTimeoutMs, handshake, unreachable } from './handshake';
-import { knownKeys } from './known-hosts';
-import { resolveOptions, type SshOptions } from './options';
+// Reaches an SSH destination: with ssh2, or with the system's ssh where only that can.
+import { Failure, Unavailable } from '../../errors';
+import type { Surroundings, Transport } from '../transport';
+import { LoginRefused } from './handshake';
+import { libraryTransport, type Hops } from './library';
+import { resolveOptions } from './options';
+import { needsSystemSsh, systemTransport } from './system';
 
 const MAX_HOPS = 8;
-const ADMINISTRATIVELY_PROHIBITED = 1;
+/** Failures that a prompt may cure, which ssh2 can show and a background ssh cannot. */
+const NEEDS_A_PROMPT = /Permission denied|(?<!checking\. )Host key verification failed/;
 
 export async function sshTransport(
   destination: string,
@@ -19,10 +16,25 @@ export async function sshTransport(
   surroundings: Surroundings,
 ): Promise<Transport> {
   const hops = await hopsTo(destination, configFile, surroundings.env);
-  return libraryTransport(hops, surroundings);
+  const special = await Promise.all(hops.map((hop) => needsSystemSsh(hop, surroundings.env)));
+  const last = hops.at(-1);
+  if (!last || !special.includes(true)) return libraryTransport(hops, surroundings);
+  try {
+    return await systemTransport(last, surroundings);
+  } catch (error) {
+    if (!(error instanceof Unavailable)) throw error;
+    const failure = new Failure(
+      'connection',
+      `ssh could not log in to ${last.alias}: ${error.message.replace(/\.$/, '')}. Check that \`ssh\` gets there ` +
+        'without asking anything: renew a certificate that has expired, and load a locked key with ssh-add.',
+    );
+    const hasOwnRevocations = hops.some((hop) => hop.get('revokedhostkeys'));
+    if (hasOwnRevocations || !NEEDS_A_PROMPT.test(error.message)) throw failure;
+    return libraryTransport(hops, surroundings).catch((second: unknown) => {
+      throw second instanceof LoginRefused ? failure : second;
+    });
+  }
 }
-
-type Hops = [...jumps: SshOptions[], destination: SshOptions];
 
 async function hopsTo(
   destination: string,
@@ -37,117 +49,4 @@ async function hopsTo(
   if (!first) return [options];
   const later = await Promise.all(others.map((jump) => resolveOptions(jump, file, env)));
   return [...(await hopsTo(first, file, env, depth + 1)), ...later, options];
-}
-
-async function libraryTransport(hops: Hops, surroundings: Surroundings): Promise<Transport> {
-  const { alias, user } = hops.at(-1) as SshOptions;
-  const clients: Client[] = [];
-  const sockets: Duplex[] = [];
-  const close = (): void => {
-    for (const client of clients.toReversed()) client.end();
-    for (const socket of sockets) socket.destroy();
-  };
-  try {
-    for (const hop of hops) {
-      let complaint = '';
-      const socket = await reach(hop, clients.at(-1), surroundings, (text) => (complaint += text));
-      sockets.push(socket);
-      const client = await handshake(socket, hop, await knownKeys(hop), surroundings).catch(
-        (error: unknown) => {
-          throw complaint && socket.readableEnded
-            ? unreachable(hop, `its ProxyCommand said "${complaint.trim()}"`)
-            : error;
-        },
-      );
-      clients.push(client);
-    }
-  } catch (error) {
-    close();
-    throw error;
-  }
-  const lose = (): void => {
-    surroundings.end(linkLost(alias));
-    close();
-  };
-  for (const each of clients) each.on('error', lose).on('end', lose).on('close', lose);
-  const client = clients.at(-1) as Client;
-  return {
-    name: alias,
-    user,
-    remote: true,
-    openShell: async (prefix) => ShellChannel.open(await execShell(client), prefix),
-    dial: (address) => forward(client, address),
-    close,
-  };
-}
-
-export function linkLost(host: string): Failure {
-  const advice = 'What was running there stops by itself. Check the network, then run again.';
-  return new Failure('connection', `The SSH connection to ${host} was lost. ${advice}`);
-}
-
-async function reach(
-  hop: SshOptions,
-  previous: Client | undefined,
-  { env, signal }: Surroundings,
-  onComplaint: (text: string) => void,
-): Promise<Duplex> {
-  const proxyCommand = hop.get('proxycommand');
-  if (proxyCommand && !previous) {
-    const proxy = startProcess(
-      `${process.platform === 'win32' ? '' : 'exec '}${hop.expand(proxyCommand)}`,
-      'shell',
-      env,
-    );
-    proxy.stderr.on('data', (chunk: Buffer) => onComplaint(chunk.toString()));
-    return socketOf(pipesOf(proxy)).once('close', () => proxy.kill('SIGHUP'));
-  }
-  const address = { host: hop.hostName, port: hop.port };
-  try {
-    if (!previous) return await dialDirectly(address, signal, connectTimeoutMs(hop));
-    return await within(connectTimeoutMs(hop), unlessAborted(signal, forward(previous, address)), () => {
-      throw new Error('no answer in time');
-    });
-  } catch (error) {
-    throw error instanceof Failure ? error : unreachable(hop, networkReason(error));
-  }
-}
-
-/** The one command that every login shell reads alike. Scripts then come on its input. */
-function execShell(client: Client): Promise<Pipes> {
-  return new Promise((resolve, reject) => {
-    client.exec('exec /bin/sh', (error, channel) => {
-      if (error) return reject(error);
-      const ends = [channel, channel.stderr].map(
-        (stream) => new Promise((ended) => stream.once('end', ended)),
-      );
-      const closed = new Promise<void>((done) => {
-        channel.once('close', () => setImmediate(done));
-        void Promise.all(ends).then(() => done());
-      });
-      resolve({
-        stdin: channel,
-        stdout: channel,
-        stderr: channel.stderr,
-        closed,
-        abandon: () => channel.close(),
-      });
-    });
-  });
-}
-
-function forward(client: Client, address: Address): Promise<Duplex> {
-  return new Promise((resolve, reject) => {
-    const done = (error: (Error & { reason?: number }) | undefined, channel: ClientChannel): void => {
-      if (!error) return resolve(channel.on('error', ignore));
-      const reason = messageOf(error)
-        .replace(/^.*Channel open failure: /, '')
-        .toLowerCase();
-      // sshd words a forbidden socket just like a missing one.
-      const forbidden = error.reason === ADMINISTRATIVELY_PROHIBITED || 'path' in address;
-      reject(forbidden ? new ForwardingRefused('the SSH server forwards no connections') : new Error(reason));
-    };
-    if ('path' in address) client.openssh_forwardOutStreamLocal(address.path, done);
-    else client.forwardOut('127.0.0.1', 0, address.host, address.port, done);
-  });
 }

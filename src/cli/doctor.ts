@@ -1,0 +1,41 @@
+// pgplumb doctor [target flags] [--json]
+import type { Command } from 'commander';
+import { diagnose, type Diagnosis } from '../engine/doctor';
+import { printable } from '../view/printable';
+import { spaced, Terminal } from '../view/text/terminal';
+import { terminalStyle } from './output';
+import { terminalPrompts } from './prompts';
+import { targetFromFlags, withTargetFlags, type TargetFlags } from './target-flags';
+
+function report({ target, checks }: Diagnosis): string {
+  const terminal = new Terminal(terminalStyle());
+  const lines = checks.flatMap(({ title, available, detail }) =>
+    terminal.hang(
+      available ? 'yes  ' : 'no   ',
+      (inner) => [
+        ...inner.wrap(title, 'bold'),
+        ...inner.wrap(printable(detail), available ? 'dim' : undefined),
+      ],
+      available ? 'green' : 'yellow',
+    ),
+  );
+  return spaced([terminal.wrap(`What pgplumb can measure on ${printable(target.name)}`, 'bold'), lines]).join(
+    '\n',
+  );
+}
+
+export function addDoctorCommand(program: Command): void {
+  withTargetFlags(
+    program
+      .command('doctor')
+      .description('show what can be measured on a target, and how to unlock the rest'),
+  )
+    .option('--json', 'print the checks as JSON')
+    .action(async (flags: TargetFlags & { json?: boolean }) => {
+      const interrupted = new AbortController();
+      process.once('SIGINT', () => interrupted.abort());
+      const options = { prompts: terminalPrompts(flags), signal: interrupted.signal };
+      const diagnosis = await diagnose(targetFromFlags(flags), options);
+      process.stdout.write(`${flags.json ? JSON.stringify(diagnosis, undefined, 2) : report(diagnosis)}\n`);
+    });
+}
