@@ -37,7 +37,7 @@ function headlineCommand({ runs }: Services, placed: Placed): vscode.Command {
   const icon = placed.edited ? 'history' : VERDICT_ICONS[level].id;
   const liveIcon = status === 'running' ? 'loading~spin' : status === 'paused' ? 'debug-pause' : undefined;
   const aim = { record: storedUri(record).toString(), place: finding && { finding: finding.id } };
-  const command = commandOf('openInvestigation', `$(${liveIcon ?? icon}) ${lensText(placed)}`, aim);
+  const command = commandOf('openInvestigation', `$(${liveIcon ?? icon})\u00a0${lensText(placed)}`, aim);
   return { ...command, tooltip: 'Show the evidence' };
 }
 

@@ -1,11 +1,12 @@
 // Targets, playbooks and past investigations, each a flat list.
 import * as vscode from 'vscode';
+import { messageOf } from '../errors';
 import type { Playbook } from '../playbook/playbook';
 import { inline, prose } from '../view/markdown/syntax';
 import { commandOf, type Aim } from '../workspace/command-ids';
 import type { HistoryEntry } from '../workspace/history';
 import { label } from '../workspace/plain-text';
-import { isUnfinished, provenance, subjectLine, timeOf } from '../workspace/summary';
+import { isUnfinished, provenance, shortTime, subjectLine } from '../workspace/summary';
 import { themeIcon, VERDICT_ICONS } from './icons';
 import { storedUri } from './records';
 import type { Services } from './services';
@@ -19,9 +20,13 @@ function tooltip(...paragraphs: string[]): vscode.MarkdownString {
   return new vscode.MarkdownString(paragraphs.join('\n\n'));
 }
 
-function problemItem(text: string, detail: string, command: vscode.Command): vscode.TreeItem {
+function problemItem(text: string, detail: string, command?: vscode.Command): vscode.TreeItem {
   const iconPath = themeIcon(VERDICT_ICONS.error);
   return { label: label(text), iconPath, tooltip: tooltip(inline(detail)), command };
+}
+
+function errorRows(error: unknown): Row[] {
+  return [{ item: problemItem(messageOf(error), messageOf(error)) }];
 }
 
 async function targetRows({ targets }: Services): Promise<Row[]> {
@@ -81,7 +86,7 @@ function recordRow(entry: HistoryEntry, live: boolean): Row {
   const item: vscode.TreeItem = {
     id: entry.name,
     label: label(headline),
-    description: label(`${timeOf(summary.startedAt)} · ${subject}`),
+    description: label(`${shortTime(summary.startedAt)} · ${subject}`),
     tooltip: tooltip(`**${inline(headline)}**`, inline(subject), inline(provenance(summary))),
     iconPath: themeIcon(live ? liveIcon : VERDICT_ICONS[verdict.level]),
     contextValue: live ? 'pgplumb.run' : 'pgplumb.record',
@@ -122,7 +127,7 @@ export function showSideBar(services: Services): void {
     const provider: vscode.TreeDataProvider<Row> = {
       onDidChangeTreeData: changed.event,
       getTreeItem: ({ item }) => item,
-      getChildren: (parent) => (parent ? parent.children?.() : rows(services)),
+      getChildren: (parent) => (parent ? parent.children?.() : rows(services).catch(errorRows)),
     };
     context.subscriptions.push(
       onDidChange(() => changed.fire(undefined)),

@@ -11,6 +11,8 @@ export const COMMANDS = [
   'editParameters',
   'writeFindings',
   'clearAnnotations',
+  'openPastedPlan',
+  'openPlanFile',
   'openInvestigation',
   'runAgain',
   'compare',

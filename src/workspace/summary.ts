@@ -60,7 +60,8 @@ export function summarize(record: Investigation): Summary {
 
 /** "triage on staging, 25 Dec 2026, 09:41", in the reader's own locale. */
 export function provenance({ playbook, targetName, startedAt }: Summary): string {
-  return `${playbook.id}${targetName ? ` on ${targetName}` : ''}, ${timeOf(startedAt)}`;
+  const time = new Date(startedAt).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+  return `${playbook.id}${targetName ? ` on ${targetName}` : ''}, ${time}`;
 }
 
 /** "report.sql:12 SELECT count(*) ...", since a line number alone says little once the file has changed. */
@@ -69,9 +70,10 @@ export function subjectLine({ subject }: Summary): string {
   return subject.source ? `${describeSubject(subject)} ${subject.sql}` : subject.sql;
 }
 
-let timeFormat: Intl.DateTimeFormat | undefined;
-
-export function timeOf(isoTime: string): string {
-  timeFormat ??= new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
-  return timeFormat.format(new Date(isoTime));
+/** The time of day for today's, else the day. */
+export function shortTime(isoTime: string): string {
+  const time = new Date(isoTime);
+  return time.toDateString() === new Date().toDateString()
+    ? time.toLocaleTimeString(undefined, { timeStyle: 'short' })
+    : time.toLocaleDateString(undefined, { month: 'short', day: 'numeric' });
 }

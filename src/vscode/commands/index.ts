@@ -13,6 +13,7 @@ import { investigateAll } from './investigate-all';
 import { newPlaybook, openPlaybook } from './own-playbooks';
 import { editParameters } from './parameters';
 import { removeTarget, selectTarget } from './pick-target';
+import { openPastedPlan, openPlanFile } from './saved-plan';
 
 export const HANDLERS: Record<CommandName, (services: Services, aim: Aim) => Promise<unknown>> = {
   investigate,
@@ -24,6 +25,8 @@ export const HANDLERS: Record<CommandName, (services: Services, aim: Aim) => Pro
   editParameters,
   writeFindings,
   clearAnnotations,
+  openPastedPlan,
+  openPlanFile,
   openInvestigation,
   runAgain,
   compare,

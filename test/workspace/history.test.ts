@@ -1,0 +1,77 @@
+import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { History, recordName } from '../../src/workspace/history';
+import { MarkStore } from '../../src/workspace/mark-store';
+import { record } from './sample';
+
+let folder: string;
+beforeEach(async () => void (folder = await mkdtemp(path.join(tmpdir(), 'pgplumb-history-'))));
+afterEach(() => rm(folder, { recursive: true }));
+
+async function save(history, investigation) {
+  const name = recordName(investigation);
+  const saver = await history.saver(name);
+  saver.save(investigation);
+  await saver.saved();
+  return name;
+}
+
+describe('History', () => {
+  it('is empty before the first record, then lists the newest first', async () => {
+    const history = new History(path.join(folder, 'new'));
+    expect(await history.names()).toEqual([]);
+    const later = await save(history, record({ startedAt: '2026-02-01T00:00:00.000Z' }));
+    const earlier = await save(history, record());
+    expect(await history.names()).toEqual([later, earlier]);
+    await history.delete(later);
+    expect(await history.names()).toEqual([earlier]);
+    expect(await history.entry(later)).toHaveProperty('error');
+  });
+
+  it.each([
+    ['{"formatVersion": 1, "ste', /damaged/],
+    ['{"formatVersion": 2}', /newer pgplumb/],
+  ])('lists %s with the reason, and leaves it as it is', async (text, reason) => {
+    const history = new History(folder);
+    await writeFile(history.fileOf('x.plumb.json'), text);
+    expect(await history.entries(await history.names())).toEqual([
+      { name: 'x.plumb.json', error: expect.stringMatching(reason) },
+    ]);
+    expect(await readFile(history.fileOf('x.plumb.json'), 'utf8')).toBe(text);
+  });
+
+  it('sees a record that another window goes on to finish', async () => {
+    const [here, there] = [new History(folder), new History(folder)];
+    const name = await save(there, record({ status: 'running' }));
+    expect((await here.entry(name)).summary.status).toBe('running');
+    await save(there, record());
+    expect((await here.entry(name)).summary.status).toBe('done');
+  });
+
+  it('keeps every name inside its folder', () => {
+    expect(recordName(record({ playbook: { id: '../../x' } }))).toMatch(/^[\w-]+\.plumb\.json$/);
+    expect(new History(folder).fileOf('../../x')).toBe(path.join(folder, 'x'));
+  });
+});
+
+describe('MarkStore', () => {
+  const marks = [{ record: 'r.plumb.json', line: 3, hash: 'abc' }];
+
+  it("keeps each file's last write, and nothing for a file without marks", async () => {
+    const store = new MarkStore(folder);
+    await Promise.all([store.write('a.sql', [{ record: 'old' }]), store.write('a.sql', marks)]);
+    expect(await new MarkStore(folder).read('a.sql')).toEqual(marks);
+    expect(await store.read('b.sql')).toEqual([]);
+    await store.write('a.sql', []);
+    expect(await readdir(folder)).toEqual([]);
+  });
+
+  it('reads a damaged file as no marks', async () => {
+    const store = new MarkStore(folder);
+    await store.write('a.sql', marks);
+    await writeFile(path.join(folder, (await readdir(folder))[0]), '{"marks": [nul');
+    expect(await store.read('a.sql')).toEqual([]);
+  });
+});
