@@ -3,13 +3,22 @@ import { Command, CommanderError } from 'commander';
 import { Failure, messageOf } from '../errors';
 import { VERSION } from '../installation';
 import { addCheckCommand } from './check';
+import { addCompareCommand } from './compare';
 import { addListCommand } from './list';
 import { EXIT_STATUS, tell } from './output';
+import { addPlanCommand } from './plan';
 import { addRunCommand } from './run';
 import { addShowCommand } from './show';
 import { addStatementsCommand } from './statements';
 
-const COMMANDS = [addRunCommand, addShowCommand, addStatementsCommand, addListCommand, addCheckCommand];
+const COMMANDS = [
+  addRunCommand,
+  addShowCommand, addCompareCommand,
+  addPlanCommand,
+  addStatementsCommand,
+  addListCommand,
+  addCheckCommand,
+];
 
 const program = new Command('pgplumb')
   .description('Find out why a PostgreSQL query is slow when the cause lies beneath the plan.')

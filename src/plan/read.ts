@@ -1,10 +1,12 @@
 import type { Plan } from '../record/plan';
+import { advise } from './advice/advise';
 import { buildPlan } from './build';
 import { parseExplain } from './input/parse';
 
 /** Reads EXPLAIN's text or JSON, however it was pasted. Throws a Failure that names the line. */
 export function readPlan(text: string): Plan {
-  return buildPlan(parseExplain(text));
+  const explain = parseExplain(text);
+  return advise(explain, buildPlan(explain)).plan;
 }
 
 /** A quick guess from the first lines, for offering to open a selection or a file as a plan. */

@@ -2,11 +2,13 @@
 import { CLOCK_PROBES } from './clock';
 import { CUSTOM_PROBES } from './custom';
 import { platform } from './host/platform';
+import { PLAN_PROBES } from './plan';
 import type { Probe } from './probe';
 
 const ALL: Probe[] = [
   // One line for each group.
   ...CLOCK_PROBES,
+  ...PLAN_PROBES,
   ...CUSTOM_PROBES,
   platform,
 ];

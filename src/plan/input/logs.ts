@@ -1,0 +1,75 @@
+// Plans that auto_explain wrote to a server's log, in its stderr, CSV, JSON or syslog form:
+//
+//   2026-03-01 10:00:00.000 UTC [812] LOG:  duration: 12.345 ms  plan:
+//   	Query Text: SELECT count(*) FROM orders
+//   	Aggregate  (cost=17.50..17.51 rows=1 width=8) (actual time=12.301..12.302 rows=1 loops=1)
+import { type Line, mapLines } from './frames';
+import { stringAt } from './grid';
+
+const ENTRY = /duration: (\d{1,12}(?:\.\d{1,9})?) ms {1,2}plan:/;
+const SEVERITY = /^.{0,200}?\b(?:LOG|ERROR|WARNING|NOTICE|STATEMENT|CONTEXT|DETAIL): {2}/;
+/** syslog numbers the pieces of a message, and spells a tab `#011`. */
+const SYSLOG_PREFIX = /^.{0,200}?\[\d+-\d+\] (?:#011)?/;
+
+export interface LogEntry {
+  durationMs: number;
+  lines: Line[];
+  /** How many plans the log holds. */
+  count: number;
+}
+
+/** A message on one line, with its line breaks escaped, as jsonlog and log collectors keep it. */
+function escapedLines({ number, text }: Line): Line[] {
+  return stringAt(text, 0, '"')
+    .split('\n')
+    .map((line) => ({ number, text: line.replace(/^\t/, '') }));
+}
+
+/** To the quote that closes the CSV field. */
+function csvLines(lines: readonly Line[]): Line[] {
+  const field: Line[] = [];
+  for (const { number, text } of lines) {
+    const closing = text.replaceAll('""', '  ').indexOf('"');
+    field.push({ number, text: text.slice(0, closing < 0 ? undefined : closing).replaceAll('""', '"') });
+    if (closing >= 0) break;
+  }
+  return field;
+}
+
+function bodyOf(header: Line, after: readonly Line[]): Line[] {
+  const entry = ENTRY.exec(header.text);
+  const [before, rest] = [
+    header.text.slice(0, entry?.index),
+    header.text.slice((entry?.index ?? 0) + (entry?.[0].length ?? 0)),
+  ];
+  if (/^\\[rn]/.test(rest)) return escapedLines({ ...header, text: rest });
+  if (before.endsWith('"')) return csvLines(after);
+  if (SYSLOG_PREFIX.test(before)) {
+    const end = after.findIndex(({ text }) => /\[\d+-1\] /.test(text));
+    const pieces = after.slice(0, end < 0 ? undefined : end).filter(({ text }) => SYSLOG_PREFIX.test(text));
+    return mapLines(pieces, (text) => text.replace(SYSLOG_PREFIX, '').replace(/^\t/, ''));
+  }
+  // Further lines begin with a tab, perhaps after a container's name or a timestamp.
+  const tabAt = after[0]?.text.indexOf('\t') ?? -1;
+  const startsEntry = (text: string): boolean => (tabAt < 0 ? SEVERITY.test(text) : text[tabAt] !== '\t');
+  const end = after.findIndex(({ text }) => startsEntry(text));
+  const lines = after.slice(0, end < 0 ? undefined : end);
+  return mapLines(lines, (text) => text.slice(tabAt + 1));
+}
+
+/** The slowest plan is the one that sent someone to the log. Undefined when the text is no such log. */
+export function slowestEntry(lines: readonly Line[]): LogEntry | undefined {
+  const entries = lines.flatMap((header, at) => {
+    const duration = ENTRY.exec(header.text)?.[1];
+    return duration === undefined ? [] : { header, at, durationMs: Number(duration) };
+  });
+  if (entries.length === 0) return undefined;
+  const slowest = entries.reduce((best, entry) => (entry.durationMs > best.durationMs ? entry : best));
+  const next = entries.find(({ at }) => at > slowest.at);
+  const body = bodyOf(slowest.header, lines.slice(slowest.at + 1, next?.at));
+  return {
+    durationMs: slowest.durationMs,
+    lines: [{ number: slowest.header.number, text: '' }, ...body],
+    count: entries.length,
+  };
+}

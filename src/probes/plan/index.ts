@@ -1,0 +1,5 @@
+import type { Probe } from '../probe';
+import { estimatedPlan } from './estimated';
+import { measuredPlan } from './measured';
+
+export const PLAN_PROBES: Probe[] = [measuredPlan, estimatedPlan];

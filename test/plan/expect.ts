@@ -1,0 +1,17 @@
+import { expect } from 'vitest';
+import { type Plan, planSchema } from '../../src/record/plan';
+import { sum } from '../../src/statistics';
+
+/** The plan can be stored, no time is negative, and the parts add up to the whole. */
+export function expectWhole(plan: Plan) {
+  planSchema.parse(JSON.parse(JSON.stringify(plan)));
+  if (plan.basis !== 'time') return;
+  const parts = [...plan.nodes.map((node) => node.selfMs!), ...plan.outside.map(({ ms }) => ms)];
+  expect(parts.filter((ms) => !(ms >= 0))).toEqual([]);
+  expect(Math.abs(sum(parts) - plan.executionMs!)).toBeLessThan(
+    0.0001 * parts.length + 1e-9 * plan.executionMs!,
+  );
+  if (!plan.correction) return;
+  expect(plan.nodes.filter((node) => !(node.correctedSelfMs! >= 0))).toEqual([]);
+  expect(sum([...plan.nodes, ...plan.outside].map((part) => part.correctedShare!))).toBeCloseTo(100, 1);
+}
