@@ -13,7 +13,8 @@ import { addStatementsCommand } from './statements';
 
 const COMMANDS = [
   addRunCommand,
-  addShowCommand, addCompareCommand,
+  addShowCommand,
+  addCompareCommand,
   addPlanCommand,
   addStatementsCommand,
   addListCommand,

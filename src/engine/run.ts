@@ -4,21 +4,20 @@ import type { Playbook, PlaybookStep } from '../playbook/playbook';
 import { ifAvailable } from '../probes/evidence';
 import type { Investigation, Step } from '../record/investigation';
 import type { Subject } from '../record/subject';
-import { prepareStatement, type PrepareOptions } from '../sql/prepare';
+import type { PrepareOptions } from '../sql/prepare';
 import type { TargetConfig } from '../target/config';
 import { connect } from '../target/connect';
 import type { Prompts } from '../target/prompts';
 import type { Target } from '../target/target';
+import { admit } from './admit';
 import { findingsOf } from './findings';
 import { factsOf, newRecord } from './record';
-import { nameSubjects, outcomeOfError, reasonToSkip, runStep, type Outcome } from './step';
+import { outcomeOfError, reasonToSkip, runStep, type Outcome } from './step';
 
-export interface RunOptions {
+export interface RunOptions extends PrepareOptions {
   playbook: Playbook;
   subject: Subject;
   target: TargetConfig;
-  parameters?: PrepareOptions['parameters'];
-  allowWrites?: boolean;
   prompts: Prompts;
   env?: NodeJS.ProcessEnv;
   /** Each record is a new object, which is never changed afterwards. */
@@ -78,27 +77,12 @@ export class Run {
   }
 
   private async open(): Promise<Target> {
-    const {
-      playbook,
-      subject,
-      target: config,
-      parameters = {},
-      allowWrites = false,
-      prompts,
-      env,
-    } = this.options;
-    if (!playbook.subjects.includes(subject.kind)) {
-      const wanted = nameSubjects(playbook.subjects);
-      throw new Failure(
-        'input',
-        `The playbook ${playbook.id} investigates ${wanted}, not ${nameSubjects([subject.kind])}.`,
-      );
-    }
-    const statement =
-      subject.kind === 'statement' ? await prepareStatement(subject, { parameters, allowWrites }) : undefined;
+    const { playbook, subject, target: config, prompts, env } = this.options;
+    const statement = await admit(playbook, subject, this.options);
+    const needsDatabase = subject.kind === 'backend';
     const target = await connect(config, {
       statement,
-      needsDatabase: subject.kind === 'backend',
+      needsDatabase,
       prompts,
       env,
       signal: this.aborter.signal,

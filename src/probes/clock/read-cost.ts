@@ -74,11 +74,12 @@ function readCostOf(evidence: readonly Evidence[]): { ns: number; method: string
 function explanation(reads: number, costMs: number, overheadMs: unknown): Block {
   const total = `${formatFigure(reads, 'count')} reads at that price take ${formatFigure(costMs, 'ms')}`;
   if (typeof overheadMs !== 'number' || overheadMs <= 0) return { kind: 'text', text: `${total}.` };
-  const share = costMs >= overheadMs ? 'all' : formatFigure((100 * costMs) / overheadMs, 'percent');
-  return {
-    kind: 'text',
-    text: `${total}, which explains ${share} of the ${formatFigure(overheadMs, 'ms')} that timing adds.`,
-  };
+  const added = `the ${formatFigure(overheadMs, 'ms')} that timing adds`;
+  const text =
+    costMs < overheadMs
+      ? `${total}, which explains ${formatFigure((100 * costMs) / overheadMs, 'percent')} of ${added}.`
+      : `${total}: enough to explain all of ${added}.`;
+  return { kind: 'text', text };
 }
 
 export const readCost = defineProbe({

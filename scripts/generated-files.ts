@@ -1,0 +1,106 @@
+// The files that are made from the playbooks and probes, so that they cannot drift from them.
+import { z } from 'zod';
+import { nameSubjects } from '../src/engine/step';
+import { factTypeOf } from '../src/playbook/compile';
+import { builtInPlaybooks } from '../src/playbook/load';
+import type { Playbook } from '../src/playbook/playbook';
+import { playbookSchema } from '../src/playbook/schema';
+import type { Probe } from '../src/probes/probe';
+import { PROBES } from '../src/probes/registry';
+import { IMPACT_WORDS } from '../src/view/wording';
+
+const TYPE_NAMES = { double: 'number', string: 'string', bool: 'boolean', 'list<string>': 'list' };
+const NOTICE = '<!-- Made by `npm run generate`. Edit the playbooks and probes instead. -->';
+
+function table(head: string[], rows: string[][]): string {
+  const line = (cells: string[]): string =>
+    `| ${cells.map((cell) => cell.replace(/\|/g, '\\|').replace(/\s+/g, ' ')).join(' | ')} |`;
+  return [head, head.map(() => '---'), ...rows].map(line).join('\n');
+}
+
+function playbookSection({ id, title, summary, subjects, steps, rules }: Playbook): string {
+  const findings = rules.map((rule) => `\`${rule.id}\``).join(', ');
+  const rows = steps.map(({ question, probe }) => [
+    question,
+    `[${probe.id}](probes.md#${probe.id})`,
+    probe.needs,
+    IMPACT_WORDS[probe.impact].label,
+  ]);
+  return [
+    `## ${id}`,
+    `**${title}.** ${summary} It investigates ${nameSubjects(subjects)}.`,
+    table(['Step', 'Runs', 'Needs', 'Impact'], rows),
+    ...(findings ? [`Findings: ${findings}.`] : []),
+  ].join('\n\n');
+}
+
+function probeSection(probe: Probe): string {
+  const options = probe.options instanceof z.ZodObject ? Object.entries<z.ZodType>(probe.options.shape) : [];
+  const facts = Object.entries<z.ZodType>(probe.facts.shape);
+  return [
+    `## ${probe.id}`,
+    `${IMPACT_WORDS[probe.impact].label}. Takes ${nameSubjects(probe.subjects)}. Needs: ${probe.needs}.`,
+    `\`\`\`text\n${probe.runs}\n\`\`\``,
+    options.length > 0 &&
+      table(
+        ['Option', 'Meaning'],
+        options.map(([name, { description = '' }]) => [`\`${name}\``, description]),
+      ),
+    facts.length > 0 &&
+      table(
+        ['Fact', 'Type', 'Meaning'],
+        facts.map(([name, schema]) => [
+          `\`${name}\``,
+          TYPE_NAMES[factTypeOf(schema)],
+          schema.description ?? '',
+        ]),
+      ),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function jsonSchemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
+  return z.toJSONSchema(schema, { target: 'draft-7', io: 'input' });
+}
+
+/** The playbook's schema, with each probe's name and options filled in for completion. */
+function schemaForEditors(): object {
+  const schema = jsonSchemaOf(playbookSchema);
+  const { items: step } = schema.properties?.steps as {
+    items: { properties: { probe: object }; allOf?: object[] };
+  };
+  step.properties.probe = { ...step.properties.probe, enum: [...PROBES.keys()] };
+  step.allOf = [...PROBES.values()].flatMap(({ id, options }) =>
+    options
+      ? [
+          {
+            if: { properties: { probe: { const: id } } },
+            then: { properties: { with: { ...jsonSchemaOf(options), $schema: undefined } } },
+          },
+        ]
+      : [],
+  );
+  return { title: 'pgplumb playbook', ...schema };
+}
+
+function page(title: string, introduction: string, sections: string[]): string {
+  return `${[NOTICE, `# ${title}`, introduction, ...sections].join('\n\n')}\n`;
+}
+
+export async function generatedFiles(): Promise<Record<string, string>> {
+  const probes = [...PROBES.values()].sort((a, b) => a.id.localeCompare(b.id));
+  return {
+    'playbooks/playbook.schema.json': `${JSON.stringify(schemaForEditors(), null, 2)}\n`,
+    'docs/playbooks.md': page(
+      'Playbooks',
+      'A step whose needs are not met is marked unavailable, and the others still run. Steps that attach ask first.',
+      (await builtInPlaybooks()).map(playbookSection),
+    ),
+    'docs/probes.md': page(
+      'Probes and facts',
+      'What each probe runs, and the facts that [your own playbooks](writing-playbooks.md) and scripts can use. A fact that was not measured is absent.',
+      probes.map(probeSection),
+    ),
+  };
+}
