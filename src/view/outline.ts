@@ -26,7 +26,10 @@ export function outlineOf(record: Investigation, live = false): Outline {
   const verdict = verdictOf(record);
   const withVerdict = (wanted: Finding['verdict']): Finding[] =>
     record.findings.filter((finding) => finding.verdict === wanted && finding !== verdict.finding);
-  const found = withVerdict('found');
+  // Symptoms of the verdict's cause share its cost, and repeating the figure would read as adding to it.
+  const found = withVerdict('found').map((finding) =>
+    finding.costMs === verdict.finding?.costMs ? { ...finding, costMs: undefined } : finding,
+  );
   return {
     verdict: interrupted && !verdict.finding ? { ...verdict, headline: 'Interrupted' } : verdict,
     ending: interrupted ? INTERRUPTED : record.failure?.message,

@@ -9,9 +9,12 @@ interface PanelResources {
   addressOf: (file: string) => string;
 }
 
+/** The hash of no text at all. The toolkit adds an empty style element, and sets its defaults through it. */
+const EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='";
+
 /** The empty page that the panel's script fills. */
 export function panelPage({ cspSource, nonce, addressOf }: PanelResources): string {
-  const policy = `default-src 'none'; style-src ${cspSource}; script-src 'nonce-${nonce}'; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; style-src ${cspSource} ${EMPTY_STYLE}; script-src 'nonce-${nonce}'; base-uri 'none'; form-action 'none'`;
   return html`<!doctype html>
     <html lang="en">
       <head>

@@ -94,10 +94,17 @@ export function disclosure(
   </details>`;
 }
 
+/** A narrower one would be a smudge. */
+const NARROWEST_RANGE = 1;
+
 /** Widths are SVG attributes, since the panel's policy forbids inline styles. All figures are percentages. */
 export function meter(percent: number, kind: string, range?: [low: number, high: number]): Html {
   const at = (value: number): string => `${value.toFixed(2)}%`;
-  const whisker = range && html`<line x1="${at(range[0])}" x2="${at(range[1])}" y1="50%" y2="50%" />`;
+  const whisker =
+    range &&
+    range[1] - range[0] >= NARROWEST_RANGE &&
+    html`<line x1="${at(range[0])}" x2="${at(range[1])}" y1="50%" y2="50%" />
+      ${range.map((end) => html`<line x1="${at(end)}" x2="${at(end)}" y1="15%" y2="85%" />`)}`;
   const width = percent > 0 ? Math.min(100, Math.max(percent, 0.5)) : 0;
   return html`<svg class="meter ${kind}" aria-hidden="true">
     <rect width="${at(width)}" height="100%" rx="1" />

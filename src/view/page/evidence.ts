@@ -71,7 +71,8 @@ function commandHtml(page: Page, step: Step, command: CommandRuns): Html {
 
 export function evidenceHtml(page: Page, step: Step): Html {
   const commands = commandsOf(step);
-  if (commands.length === 0) return html`${step.runs && preformatted(step.runs, 'code')}`;
+  if (commands.length === 0)
+    return html`${step.status !== 'done' && step.runs && preformatted(step.runs, 'code')}`;
   const shown = commands.length > COMMANDS_SHOWN + 1 ? COMMANDS_SHOWN : commands.length;
   const rows = (some: CommandRuns[]): Html =>
     html`${some.map((command) => commandHtml(page, step, command))}`;

@@ -45,6 +45,7 @@ export function planHtml(page: Page, source: PlanInStep, explained: Explained): 
   const advice = (): Html =>
     html`${plan.advice.map((each) => adviceHtml(source, each, each.node === undefined ? undefined : nodeLink(step, each.node, 'Show the node')))}`;
   return html`<div class="plan">
+    <h4>The plan</h4>
     ${detailList(planSummary(plan), 'totals')}
     ${hottestChange && notice('info', proseHtml(hottestChange.note, explained))}
     ${doubts.map((doubt) => notice('warning', proseHtml(doubt, explained)))}

@@ -19,36 +19,36 @@ const STATUS_ICONS: Record<Step['status'], IconName> = {
   cancelled: 'stopped',
 };
 
-/** What a closed step still says: its most telling figure, or why it has none. */
-function gistHtml({ status, blocks }: Step): Html {
-  if (status !== 'done')
-    return html`<span class="gist">${status !== 'pending' && STATUS_WORDS[status]}</span>`;
+/** Beside the question: why there is no answer, or else the step's impact, or its most telling figure once closed. */
+function gistHtml({ status, impact, blocks }: Step): Html {
+  const { label, meaning } = IMPACT_WORDS[impact];
+  if (status !== 'done') {
+    const ahead = status === 'pending' || status === 'running';
+    return html`<span class="gist" title="${ahead && meaning}"
+      >${ahead ? label : STATUS_WORDS[status]}</span
+    >`;
+  }
   const figures = blocks.filter((block) => block.kind === 'figure');
   const figure = figures.find(({ tone }) => tone === 'bad') ?? figures[0];
-  return html`<span class="gist when-closed" title="${figure?.label}"
-    >${figure && html`${inlineHtml(formatValue(figure.value, figure.unit))} ${toneIcon(figure)}`}</span
-  >`;
+  const answer = figure && html`${inlineHtml(formatValue(figure.value, figure.unit))} ${toneIcon(figure)}`;
+  return html`<span class="gist when-open" title="${meaning}">${label}</span>
+    <span class="gist when-closed" title="${figure?.label}">${answer}</span>`;
 }
 
 function bodyHtml(page: Page, step: Step, sql?: string): Html {
   const explained: Explained = new Set();
-  const { label, meaning } = IMPACT_WORDS[step.impact];
   const teaches = page.teaching && step.status === 'done' && step.howToRead;
   return html`${page.teaching && html`<div class="muted">${proseHtml(step.why, explained)}</div>`}
-    ${step.reason && step.status !== 'skipped' && notice(STATUS_ICONS[step.status], proseHtml(step.reason, explained))}
-    <div class="method">
-      ${evidenceHtml(page, step)}
-      <p class="impact muted" title="${meaning}">${label}</p>
-    </div>
-    ${blocksHtml(page, idOf('step', step.id), step.blocks, explained)}
-    ${step.plan && planHtml(page, { plan: step.plan, step: step.id, sql }, explained)}
-    ${
-      teaches &&
-      html`<div class="reading">
-        <h4>How to read it</h4>
-        ${proseHtml(step.howToRead, explained)}
-      </div>`
-    }`;
+  ${step.reason && step.status !== 'skipped' && notice(STATUS_ICONS[step.status], proseHtml(step.reason, explained))}
+  ${evidenceHtml(page, step)} ${blocksHtml(page, idOf('step', step.id), step.blocks, explained)}
+  ${step.plan && planHtml(page, { plan: step.plan, step: step.id, sql }, explained)}
+  ${
+    teaches &&
+    html`<div class="reading">
+      <h4>How to read it</h4>
+      ${proseHtml(step.howToRead, explained)}
+    </div>`
+  }`;
 }
 
 export function isOpenAtFirst({ status, reason, evidence }: Step): boolean {

@@ -42,23 +42,19 @@ function headings(plan: Plan): Cell[] {
   ];
 }
 
-function nodeRows(terminal: Terminal, plan: Plan, node: PlanNode, index: number): Cell[][] {
+function nodeRow(terminal: Terminal, plan: Plan, node: PlanNode, index: number): Cell[] {
   const hottest = index === plan.hottest;
-  const indent = 2 * node.depth;
-  const label = joined([node.subplan && `[${node.subplan}]`, node.label], ' ');
-  const remarks = joined([describeRows(node), describeMisestimate(node), nodeRemarks(node)]);
-  const times = timeCells(terminal, plan, node, hottest);
-  const rows: Cell[][] = [[...times, { text: label, indent, style: hottest ? 'bold' : undefined }]];
-  if (remarks)
-    rows.push([...times.map(() => ({ text: '' })), { text: `(${remarks})`, indent, style: 'dim' }]);
-  return rows;
+  const remarks = joined([describeRows(node), describeMisestimate(node), nodeRemarks(node)], ', ');
+  const text = joined([node.subplan && `[${node.subplan}]`, node.label, remarks && `(${remarks})`], ' ');
+  const name: Cell = { text, indent: 2 * node.depth, bullet: '→ ', style: hottest ? 'bold' : undefined };
+  return [...timeCells(terminal, plan, node, hottest), name];
 }
 
 /** The tree alone. */
 export function planTreeLines(terminal: Terminal, plan: Plan): string[] {
   return terminal.columns([
     headings(plan),
-    ...plan.nodes.flatMap((node, index) => nodeRows(terminal, plan, node, index)),
+    ...plan.nodes.map((node, index) => nodeRow(terminal, plan, node, index)),
     ...plan.outside.map((part) => [
       ...timeCells(terminal, plan, timesOutside(plan, part)),
       { text: describeOutside(part) },

@@ -16,6 +16,8 @@ export interface Cell {
   style?: Style;
   right?: boolean;
   indent?: number;
+  /** Stands before the first line, so that a wrapped cell is not taken for two. */
+  bullet?: string;
 }
 
 const NARROWEST = 12;
@@ -24,8 +26,9 @@ const EIGHTHS = ['', '▏', '▎', '▍', '▌', '▋', '▊', '▉'];
 
 const lengthOf = (text: string): number => [...text].length;
 
+/** Keeps every space, and breaks after one where it can. */
 export function slices(text: string, width: number): string[] {
-  return text.match(new RegExp(`.{1,${width}}`, 'gsu')) ?? [''];
+  return text.match(new RegExp(`.{1,${width}}(?:(?<= )|$)|.{1,${width}}`, 'gsu')) ?? [''];
 }
 
 function wrapWords(text: string, width: number): string[] {
@@ -93,10 +96,10 @@ export class Terminal {
   columns(rows: Cell[][]): string[] {
     const natural: number[] = [];
     for (const row of rows) {
-      row.forEach(({ text, indent = 0 }, column) => {
+      row.forEach(({ text, indent = 0, bullet = '' }, column) => {
         natural[column] = Math.min(
           this.width,
-          Math.max(natural[column] ?? 0, indent + lengthOf(oneLine(text))),
+          Math.max(natural[column] ?? 0, indent + lengthOf(bullet + oneLine(text))),
         );
       });
     }
@@ -105,12 +108,16 @@ export class Terminal {
   }
 
   private row(cells: Cell[], widths: number[]): string[] {
-    const columns = cells.flatMap(({ text, style, right, indent: wanted = 0 }, column) => {
+    const columns = cells.flatMap(({ text, style, right, indent: wanted = 0, bullet = '' }, column) => {
       const width = widths[column];
       if (!width) return [];
       const indent = Math.min(wanted, Math.floor(width / 2));
-      const lines = wrapWords(text, width - indent).map((line) => {
-        const [painted, room] = [this.paint(line, style), ' '.repeat(width - indent - lengthOf(line))];
+      const lines = wrapWords(text, Math.max(1, width - indent - bullet.length)).map((words, index) => {
+        const line = (index === 0 ? bullet : ' '.repeat(bullet.length)) + words;
+        const [painted, room] = [
+          this.paint(line, style),
+          ' '.repeat(Math.max(0, width - indent - lengthOf(line))),
+        ];
         return ' '.repeat(indent) + (right ? room + painted : painted + room);
       });
       return { lines, blank: ' '.repeat(width) };

@@ -1,0 +1,45 @@
+import fc from 'fast-check';
+import MarkdownIt from 'markdown-it';
+import { describe, expect, it } from 'vitest';
+import { renderMarkdown } from '../../src/view/markdown/record';
+import { fenced, inline } from '../../src/view/markdown/syntax';
+import { everything, tainted } from './constructed';
+
+const markdown = new MarkdownIt({ html: true, linkify: true });
+const tagsIn = (text: string) => markdown.render(text).match(/<\w+/g);
+const markupLike = fc
+  .array(fc.constantFrom(...'`*_[]()<>#|~&!\\-+=.1a \n', '```', 'http://a.example', '<b>', '&amp;'))
+  .map((parts) => parts.join(''));
+
+describe('an investigation as Markdown', () => {
+  it('leads with the verdict, and keeps remedies, figures, tables and the plan', () => {
+    const page = markdown.render(renderMarkdown(everything()));
+    expect(page.match(/<h2>(.*?)<\/h2>/)?.[1]).toBe('Warning: A CPU quota holds it back');
+    expect(page).toContain('docker update --cpus 2 db\n</code></pre>');
+    expect(page).toContain('<strong>1,245 ns</strong> (healthy: under 100 ns)');
+    expect(page).toContain('<td>logger</td>');
+    expect(page).toMatch(/█.*Seq Scan on costly/);
+    expect(page).toContain('Install <code>linux-perf</code>');
+  });
+
+  it('has the same structure whatever markup the record holds', () => {
+    const hostile = ' <img src=x> ![a](http://a.example/b) **b** _c_ | d ~~e~~ www.a.example\n# f\n- g';
+    expect(tagsIn(renderMarkdown(tainted(everything(), hostile)))).toEqual(
+      tagsIn(renderMarkdown(everything())),
+    );
+  });
+
+  it('makes nothing but a paragraph and code of any line', () => {
+    const property = fc.property(markupLike, (text) => {
+      expect(tagsIn(inline(text))?.filter((tag) => tag !== '<p' && tag !== '<code') ?? []).toEqual([]);
+    });
+    fc.assert(property, { seed: 1, numRuns: 3000 });
+  });
+
+  it('keeps any text inside its fence', () => {
+    const property = fc.property(markupLike, (text) => {
+      expect(markdown.parse(fenced(text), {}).map(({ content }) => content)).toEqual([`${text.trimEnd()}\n`]);
+    });
+    fc.assert(property, { seed: 1, numRuns: 1000 });
+  });
+});
