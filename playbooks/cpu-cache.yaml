@@ -1,0 +1,51 @@
+# yaml-language-server: $schema=playbook.schema.json
+id: cpu-cache
+title: The CPU's cache
+summary: Finds out how often a query finds its data in the CPU's last-level cache, and how often it waits for memory.
+subjects: [statement, backend, process, host]
+
+steps:
+  - id: size
+    question: How large is the last-level cache, and who shares it?
+    why: >-
+      What is not in this cache comes from memory, which takes several times as long. Every process on the CPUs
+      that share it competes for the room, in whatever container or virtual machine.
+    probe: cache-size
+    howToRead: A hash table or a sort that is larger than the cache will miss it, however idle the host.
+
+  - id: counters
+    question: How often does the cache have what is asked for?
+    why: Waiting for memory counts as CPU time, so no profile or plan shows it. Only the CPU's own counters do.
+    probe: cache-counters
+    howToRead: >-
+      A low hit rate matters only when misses are frequent too, so read both figures. If the same statement misses
+      more on a busy host than on a quiet one, its neighbours are pushing its data out.
+
+rules:
+  - id: cache-misses
+    title: Many cache misses
+    when: cacheHitPercent < 70 && cacheMissesPerThousand >= 5
+    mattersWhen: cacheMissesPerThousand >= 10
+    headline: The last-level cache answers only ${percent(cacheHitPercent)} of requests
+    message:
+      - 'Of ${count(cacheReferences)} requests to the last-level cache, ${count(cacheMisses)} went on to memory: a hit rate of ${percent(cacheHitPercent)} (healthy: over 70%).'
+      - 'That is ${count(cacheMissesPerThousand)} misses per 1,000 instructions (healthy: under 5).'
+      - The cache holds ${bytes(cacheBytes)}.
+    ruledOut: The hit rate is ${percent(cacheHitPercent)}, with ${count(cacheMissesPerThousand)} misses per 1,000 instructions.
+    remedies:
+      - label: The query
+        text: Touch less memory. Filter before joining, select fewer columns, or let an index supply the order.
+      - when: measured(cacheCpus)
+        label: Bare metal
+        text: >-
+          CPUs ${cacheCpus} share one cache. If the machine has others, keep PostgreSQL on these, and its busy
+          neighbours on the rest.
+        code: sudo systemctl set-property SERVICE AllowedCPUs=${cacheCpus}
+      - label: Docker
+        text: The same for the database's container.
+        code: docker update --cpuset-cpus ${cacheCpus} CONTAINER
+      - label: Kubernetes
+        text: >-
+          Give the pod cores of its own: request a whole number of CPUs, equal to its limit, on a node whose kubelet
+          has this setting.
+        code: 'cpuManagerPolicy: static'

@@ -1,0 +1,82 @@
+# yaml-language-server: $schema=playbook.schema.json
+id: cpu-mitigations
+title: CPU mitigations
+summary: Finds out what the kernel's defences against flaws of the CPU add to each system call, and whether that matters.
+subjects: [statement, backend, process, host]
+
+steps:
+  - id: mitigations
+    question: Which flaws of the CPU does the kernel work around?
+    why: >-
+      Some defences run on every crossing between a process and the kernel. A kernel or microcode update can switch
+      one on, and a query gets slower though nothing in the database changed.
+    probe: mitigations
+    howToRead: >-
+      The marked lines are paid on every system call: clearing the CPU's buffers, switching page tables (PTI), or
+      restricting branch prediction (IBRS). "Attempted, no microcode" means that the kernel runs the instruction
+      without knowing whether it works, which is common in a virtual machine.
+
+  - id: verw
+    question: Is the clearing really in the kernel's code?
+    why: The kernel rewrites its own code at boot to suit the CPU, so only the running copy shows what is executed.
+    probe: verw-code
+    howToRead: >-
+      `verw` is an old instruction to which microcode gave a second job, emptying buffers that could leak. A recent
+      kernel replaces it with a no-op where it is not needed. An older one keeps it and jumps past it.
+
+  - id: profile
+    question: How much time goes on entering and leaving the kernel?
+    why: A mitigation costs in proportion to the system calls made. A scan of cached rows pays next to nothing.
+    probe: syscall-entry
+    howToRead: >-
+      The share counts the entry and exit code itself, not the reading or sending that it leads to. That code does
+      very little, so a large share is either a mitigation or a very great number of calls.
+
+rules:
+  - id: mitigation-overhead
+    title: Mitigations tax each system call
+    when: entryMitigations != '' || (size(activeMitigations) > 0 && syscallEntryPercent >= 10)
+    mattersWhen: entryMitigations != '' && syscallEntryPercent >= 10
+    headline:
+      - Entering and leaving the kernel takes ${percent(syscallEntryPercent)} of the CPU time
+      - Mitigations add work to every system call
+    message:
+      - when: entryMitigations != ''
+        text: The kernel's defence against ${entryMitigations} adds work to every system call.
+      - when: entryMitigations == ''
+        text: None of the mitigations in force is a costly one, so the number of system calls is the likelier cause.
+      - when: clearsCpuBuffers && size(verwSites) > 0
+        text: The running kernel clears the CPU's buffers with `verw`, at `${verwSites[0]}`.
+      - 'Entry and exit take ${percent(syscallEntryPercent)} of the CPU time (healthy: under 5%).'
+      - Of that, ${percent(verwPercent)} falls on `verw`.
+      - when: syscallEntryPercent < 10
+        text: That is too little to be worth a change.
+      - when: '!measured(syscallEntryPercent)'
+        text: What that costs here was not measured.
+    ruledOut: No mitigation in force clears buffers or switches page tables. Entry and exit take ${percent(syscallEntryPercent)} of the CPU time.
+    remedies:
+      - label: Fewer system calls
+        text: >-
+          Each block read from the operating system's cache is a system call, and so is each round trip. Raise
+          `shared_buffers` towards a quarter of the memory, and send statements in batches.
+      - when: entryMitigations != ''
+        label: Hardware
+        text: Recent CPUs need few of these defences. In a cloud, move to the current generation of the instance type.
+      - when: entryMitigations != '' && syscallEntryPercent >= 10
+        label: Bare metal
+        text: >-
+          Only on a machine that runs no code but your own, and with the consent of whoever answers for its
+          security: boot with this on the kernel's command line. Any process could then read the others' memory.
+        code: mitigations=off
+      - when: entryMitigations != ''
+        label: Docker
+        text: >-
+          A container shares its host's mitigations, and cannot turn them off. Before Linux 5.16 its seccomp filter
+          brings in two more, which this on the host's kernel command line makes optional.
+        code: spec_store_bypass_disable=prctl spectre_v2_user=prctl
+      - when: entryMitigations != ''
+        label: Kubernetes
+        text: Leave them on where pods share a node. Pin the database to nodes with a recent CPU.
+        code: |-
+          nodeSelector:
+            node.kubernetes.io/instance-type: INSTANCE_TYPE

@@ -1,0 +1,130 @@
+# yaml-language-server: $schema=playbook.schema.json
+id: huge-pages
+title: Huge pages
+summary: Finds out whether PostgreSQL really got huge pages, how many it needs, and what small or transparent ones cost.
+subjects: [statement, backend, process, host]
+
+steps:
+  - id: huge-pages
+    question: Did PostgreSQL get the huge pages that it asked for?
+    why: >-
+      With small pages, each backend builds its own map of the shared buffers, 2 MB for every GB that it touches.
+      Huge pages shrink the map 512 times. The default, `huge_pages = try`, does without them and logs nothing.
+    probe: huge-pages
+    howToRead: >-
+      The server takes all the pages that it needs at start-up, or none: one page too few is as good as zero. With
+      small shared buffers or few connections, little is lost.
+
+  - id: transparent
+    question: Does the kernel hand out huge pages unasked?
+    why: >-
+      Transparent huge pages are a different thing, and do not normally cover the shared buffers. To make one for a
+      backend's private memory, the kernel may first move other pages out of the way, while the backend waits.
+    probe: transparent-huge-pages
+    howToRead: >-
+      The mode alone is only a risk. Stalls are the harm, and they come once memory is fragmented, after days of
+      uptime. The counts are for the whole host.
+
+  - id: tlb
+    question: How often does the CPU have to look up an address?
+    why: >-
+      The TLB remembers a few thousand pages: some MB of small ones, or some GB of huge ones. Each miss is a walk
+      through the page tables, and a longer one in a virtual machine.
+    probe: tlb-counters
+    howToRead: Run this before and after a change, and compare the misses per 1,000 instructions.
+
+rules:
+  - id: huge-pages-unused
+    title: Huge pages are not used
+    when: "!hugePagesUsed && (hugePagesSetting != 'off' || sharedMemoryBytes >= 8 * 1024 * 1024 * 1024)"
+    mattersWhen: sharedMemoryBytes >= 1024 * 1024 * 1024 && (pageTablePercent >= 5 || tlbMissesPerThousand >= 5)
+    explains: [tlb-misses]
+    headline: ${bytes(sharedMemoryBytes)} of shared memory is in small pages
+    message:
+      - when: hugePagesSetting == 'try'
+        text: PostgreSQL tried for huge pages, got none, and went on with small ones.
+      - when: hugePagesSetting == 'off'
+        text: '`huge_pages` is off.'
+      - It needs ${count(hugePagesNeeded)} pages of ${bytes(hugePageBytes)}, and the kernel has ${count(hugePagesFree)} unclaimed.
+      - when: hugePagesSetting == 'try' && hugePagesFree >= hugePagesNeeded
+        text: That is enough, so they were set aside after the server started, or its container may not use them.
+      - "Page tables take ${bytes(pageTableBytes)}, or ${percent(pageTablePercent)} of the host's memory (healthy: under 2%)."
+      - when: sharedMemoryBytes < 1024 * 1024 * 1024
+        text: With so little shared memory, the gain would be small.
+    ruledOut:
+      - when: hugePagesUsed
+        text: The ${bytes(sharedMemoryBytes)} of shared memory is in huge pages.
+      - when: '!hugePagesUsed'
+        text: '`huge_pages` is off by choice, and ${bytes(sharedMemoryBytes)} of shared memory would gain little from them.'
+    remedies:
+      - when: hugePageSizeIsDefault
+        label: Bare metal
+        text: >-
+          Set the pages aside, check `HugePages_Total` in /proc/meminfo, and restart PostgreSQL. Nothing else can
+          use that memory. If it is too fragmented to give them all, reboot.
+        code: |-
+          echo 'vm.nr_hugepages = ${hugePagesToReserve}' | sudo tee /etc/sysctl.d/60-postgresql-huge-pages.conf
+          sudo sysctl --system
+      - when: '!hugePageSizeIsDefault'
+        label: Bare metal
+        text: "`huge_page_size` is not the kernel's default, so set the pages aside on the kernel's command line, and reboot."
+        code: hugepagesz=${hugePageBytes / 1024}K hugepages=${hugePagesToReserve}
+      - when: hugePageSizeIsDefault
+        label: Docker
+        text: Containers draw on their host's pages. Set them aside there, then restart the container.
+        code: sudo sysctl vm.nr_hugepages=${hugePagesToReserve} && docker restart CONTAINER
+      - label: Kubernetes
+        text: >-
+          Set the pages aside on the node, restart its kubelet, and claim them beside the pod's memory limit. A pod
+          that sees them without a claim can crash with a bus error.
+        code: |-
+          resources:
+            limits:
+              hugepages-${hugePageBytes >= 1073741824 ? string(hugePageBytes / 1073741824) + 'Gi' : string(hugePageBytes / 1048576) + 'Mi'}: ${hugePagesNeeded * hugePageBytes / 1048576}Mi
+      - label: PostgreSQL
+        text: Once the pages are there, make the server refuse to start without them, so that losing them is noticed.
+        code: ALTER SYSTEM SET huge_pages = on;
+
+  - id: transparent-huge-pages
+    title: Transparent huge pages
+    when: thpMode == 'always'
+    mattersWhen: compactionStallsPerSecond >= 10 && thpFaults >= compactionStalls && thpDefrag == 'always'
+    headline: Transparent huge pages are always on
+    message:
+      - The kernel gives huge pages to every process unasked, and its `defrag` setting is `${thpDefrag}`.
+      - when: compactionStalls > 0
+        text: 'Processes stalled ${count(compactionStalls)} times while memory was compacted (healthy: never).'
+      - when: compactionStalls == 0
+        text: Nothing stalled for one during this run.
+    ruledOut: The mode is `${thpMode}`, so PostgreSQL is given no transparent huge page.
+    remedies:
+      - label: Bare metal
+        text: >-
+          Give them only to programs that ask. To keep that after a reboot, add `transparent_hugepage=madvise` to
+          the kernel's command line.
+        code: echo madvise | sudo tee /sys/kernel/mm/transparent_hugepage/enabled
+      - label: Docker
+        text: The mode belongs to the host, so set it there. On Docker Desktop the host is its virtual machine.
+      - label: Kubernetes
+        text: Set it on each node, through the node pool's kernel settings or its boot arguments.
+        code: transparent_hugepage=madvise
+
+  - id: tlb-misses
+    title: Many TLB misses
+    when: tlbMissesPerThousand >= 1
+    mattersWhen: tlbMissesPerThousand >= 5
+    headline: ${count(tlbMissesPerThousand)} TLB misses per 1,000 instructions
+    message:
+      - 'The CPU missed its TLB ${count(tlbMissesPerThousand)} times per 1,000 instructions (healthy: under 1).'
+      - Loads missed ${count(tlbLoadMisses)} times.
+      - Stores missed ${count(tlbStoreMisses)} times.
+      - when: hugePagesUsed
+        text: The shared buffers are in huge pages already, so the misses are likely in private memory, such as a large hash table.
+    ruledOut: The CPU missed its TLB ${count(tlbMissesPerThousand)} times per 1,000 instructions.
+    remedies:
+      - when: '!hugePagesUsed'
+        label: Huge pages
+        text: Put the shared memory into ${count(hugePagesNeeded)} huge pages. In Docker and Kubernetes, set them aside on the host.
+        code: sudo sysctl vm.nr_hugepages=${hugePagesToReserve}
+      - label: The query
+        text: Touch fewer pages at random. Look for a large hash join, or an index scan over most of a table.

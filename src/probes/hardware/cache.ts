@@ -1,0 +1,48 @@
+// How often does the last-level cache hold what the subject asks for?
+import { z } from 'zod';
+import { Unavailable } from '../../errors';
+import { defineProbe } from '../probe';
+import { countHardwareEvents, hardwareCountsOf } from './counters';
+
+export const cacheCounters = defineProbe({
+  id: 'cache-counters',
+  impact: 'attaches',
+  needs: 'A shell, perf, root, and a CPU whose counters are visible',
+  runs: 'perf stat -e instructions,cache-references,cache-misses -p PID',
+  subjects: ['statement', 'backend', 'process', 'host'],
+  pace: 'timed',
+  facts: z.object({
+    cacheReferences: z.number().describe('Requests that reached the last-level cache while it was watched'),
+    cacheMisses: z.number().describe('Those that went on to memory'),
+    cacheHitPercent: z.number().describe('The share that the cache answered'),
+    cacheMissesPerThousand: z.number().describe('Misses for each thousand instructions'),
+  }),
+
+  collect: (context) => countHardwareEvents(context, ['cache-references', 'cache-misses']),
+
+  interpret(evidence) {
+    const counts = hardwareCountsOf(evidence);
+    const [cacheReferences, cacheMisses] = [counts.of('cache-references'), counts.of('cache-misses')];
+    if (!cacheReferences || cacheMisses === undefined) {
+      throw new Unavailable('The CPU counted instructions, but not references to its cache.');
+    }
+    // Counters that take turns are scaled up one by one, so misses can come out above references.
+    const cacheHitPercent = Math.max(0, 100 - (100 * cacheMisses) / cacheReferences);
+    const cacheMissesPerThousand = (1000 * cacheMisses) / counts.instructions;
+    return {
+      facts: { cacheReferences, cacheMisses, cacheHitPercent, cacheMissesPerThousand },
+      blocks: [
+        { kind: 'figure', label: 'Hit rate', value: cacheHitPercent, unit: 'percent', healthy: 'over 70%' },
+        {
+          kind: 'figure',
+          label: 'Misses per 1,000 instructions',
+          value: cacheMissesPerThousand,
+          unit: 'count',
+          healthy: 'under 5',
+        },
+        { kind: 'figure', label: 'References', value: cacheReferences, unit: 'count' },
+        { kind: 'figure', label: 'Misses', value: cacheMisses, unit: 'count' },
+      ],
+    };
+  },
+});

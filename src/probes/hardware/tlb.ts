@@ -1,0 +1,43 @@
+// How often must the CPU walk the page tables to find an address?
+import { z } from 'zod';
+import { Unavailable } from '../../errors';
+import { defineProbe } from '../probe';
+import { countHardwareEvents, hardwareCountsOf } from './counters';
+
+export const tlbCounters = defineProbe({
+  id: 'tlb-counters',
+  impact: 'attaches',
+  needs: 'A shell, perf, root, and a CPU whose counters are visible',
+  runs: 'perf stat -e instructions,dTLB-load-misses,dTLB-store-misses -p PID',
+  subjects: ['statement', 'backend', 'process', 'host'],
+  pace: 'timed',
+  facts: z.object({
+    tlbLoadMisses: z.number().describe('Loads that missed the data TLB while it was watched'),
+    tlbStoreMisses: z.number().describe('Stores that missed it, where the CPU counts them'),
+    tlbMissesPerThousand: z.number().describe('Both together, for each thousand instructions'),
+  }),
+
+  collect: (context) => countHardwareEvents(context, ['dTLB-load-misses', 'dTLB-store-misses']),
+
+  interpret(evidence) {
+    const counts = hardwareCountsOf(evidence);
+    const [tlbLoadMisses, tlbStoreMisses] = [counts.of('dTLB-load-misses'), counts.of('dTLB-store-misses')];
+    if (tlbLoadMisses === undefined)
+      throw new Unavailable('The CPU counted instructions, but not misses of its TLB.');
+    const tlbMissesPerThousand = (1000 * (tlbLoadMisses + (tlbStoreMisses ?? 0))) / counts.instructions;
+    return {
+      facts: { tlbLoadMisses, tlbStoreMisses, tlbMissesPerThousand },
+      blocks: [
+        {
+          kind: 'figure',
+          label: 'Misses per 1,000 instructions',
+          value: tlbMissesPerThousand,
+          unit: 'count',
+          healthy: 'under 1',
+        },
+        { kind: 'figure', label: 'Load misses', value: tlbLoadMisses, unit: 'count' },
+        { kind: 'figure', label: 'Store misses', value: tlbStoreMisses ?? 'not counted', unit: 'count' },
+      ],
+    };
+  },
+});
