@@ -113,7 +113,7 @@ export const readCost = defineProbe({
     const tone = clockIsSlow ? 'bad' : ns < 100 ? 'good' : 'neutral';
     const reads = plan?.nodes[0]?.loops === undefined ? undefined : predictClockReads(plan);
     const clockCostMs = reads === undefined ? undefined : (reads * ns) / 1e6;
-    const executionMs = plan?.correction?.executionMs ?? plan?.executionMs;
+    const executionMs = typeof facts.timingOffMs === 'number' ? facts.timingOffMs : plan?.executionMs;
     return {
       facts: {
         clockReadNs: Math.round(ns * 10) / 10,
