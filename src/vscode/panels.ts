@@ -13,6 +13,13 @@ const VIEW_TYPE = 'pgplumb.investigation';
 const COMPARISON_TYPE = 'pgplumb.comparison';
 const TEACHING_KEY = 'teaching';
 
+interface ShowOptions {
+  place?: Place;
+  preserveFocus?: boolean;
+  /** Opens a tab of its own. Otherwise the next investigation takes its place, so that tabs do not pile up. */
+  keep?: boolean;
+}
+
 function isOurs({ input }: vscode.Tab): boolean {
   if (input instanceof vscode.TabInputCustom) return input.viewType === VIEW_TYPE;
   return input instanceof vscode.TabInputWebview && input.viewType.endsWith(COMPARISON_TYPE);
@@ -23,7 +30,11 @@ function panelColumn(): vscode.ViewColumn {
   const { all, activeTabGroup } = vscode.window.tabGroups;
   const onText = activeTabGroup.activeTab?.input instanceof vscode.TabInputText;
   const home = all.find((group) => group.tabs.some(isOurs) && !(onText && group.isActive));
-  return home?.viewColumn ?? (onText ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
+  if (!home) return onText ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+  // Naming the group would make it the active one, and the next file would open over the panel.
+  return onText && home.viewColumn - activeTabGroup.viewColumn === 1
+    ? vscode.ViewColumn.Beside
+    : home.viewColumn;
 }
 
 export class Panels implements vscode.CustomReadonlyEditorProvider {
@@ -63,10 +74,10 @@ export class Panels implements vscode.CustomReadonlyEditorProvider {
     });
   }
 
-  async show(uri: vscode.Uri, options: { place?: Place; preserveFocus?: boolean } = {}): Promise<void> {
+  async show(uri: vscode.Uri, { place, preserveFocus, keep }: ShowOptions = {}): Promise<void> {
     const viewColumn = this.viewOf(uri)?.panel.viewColumn ?? panelColumn();
-    const { place, preserveFocus } = options;
-    await vscode.commands.executeCommand('vscode.openWith', uri, VIEW_TYPE, { viewColumn, preserveFocus });
+    const options = { viewColumn, preserveFocus, preview: !keep };
+    await vscode.commands.executeCommand('vscode.openWith', uri, VIEW_TYPE, options);
     if (place) await this.viewOf(uri)?.refresh(place);
   }
 

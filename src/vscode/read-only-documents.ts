@@ -16,8 +16,8 @@ export class ReadOnlyDocuments {
         provideTextDocumentContent: ({ path }) => this.texts.get(path) ?? '',
       }),
       vscode.workspace.registerTextDocumentContentProvider(RECORD_SCHEME, {
-        provideTextDocumentContent: async ({ path }) =>
-          (await import('../record/file')).recordJson(await runs.record(path.slice(1))),
+        provideTextDocumentContent: async ({ query }) =>
+          (await import('../record/file')).recordJson(await runs.record(query)),
       }),
     );
   }

@@ -1,17 +1,19 @@
 // A record's address. Stored ones have a scheme of their own, so that tabs do not show the storage folder.
 import * as vscode from 'vscode';
 import type { Investigation } from '../record/investigation';
+import { shortName } from '../workspace/history';
 import type { Runs } from './runs';
 
 export const RECORD_SCHEME = 'pgplumb';
 
+/** The path is only the tab's label until the record has been read. */
 export function storedUri(name: string): vscode.Uri {
-  return vscode.Uri.from({ scheme: RECORD_SCHEME, path: `/${name}` });
+  return vscode.Uri.from({ scheme: RECORD_SCHEME, path: `/${shortName(name)}`, query: name });
 }
 
 /** Undefined for a file outside the history, such as a colleague's. */
 export function storedName(uri: vscode.Uri): string | undefined {
-  return uri.scheme === RECORD_SCHEME ? uri.path.slice(1) : undefined;
+  return uri.scheme === RECORD_SCHEME ? uri.query : undefined;
 }
 
 export async function recordAt(runs: Runs, uri: vscode.Uri): Promise<Investigation> {

@@ -16,6 +16,11 @@ export function recordName({ startedAt, playbook, id }: Investigation): string {
   return `${safe(startedAt)}-${safe(playbook.id)}-${safe(id).slice(-6)}${RECORD_SUFFIX}`;
 }
 
+/** A record's name without its time and id. */
+export function shortName(name: string): string {
+  return name.replace(/^[\d-]+T\d+Z-(.+)-\w+(?=\.)/, '$1');
+}
+
 export class History {
   private readonly finished = new Map<string, Summary>();
 

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { recordJson } from '../../record/file';
 import type { Investigation } from '../../record/investigation';
+import { redact } from '../../record/redact';
 import { renderMarkdown } from '../../view/markdown/record';
 import { renderReport } from '../../view/report';
 import type { Aim } from '../../workspace/command-ids';
@@ -32,6 +33,8 @@ const FORMATS: Format[] = [
   },
 ];
 
+const REDACTED = { label: 'Redacted', description: 'without literals, host names, user names and addresses' };
+const COMPLETE = { label: 'Complete', description: 'everything as measured' };
 const SAVE = { label: '$(save) Save as…' };
 const COPY = { label: '$(copy) Copy to the clipboard' };
 
@@ -51,9 +54,19 @@ async function save(record: Investigation, { ending }: Format, text: string): Pr
 export async function exportRecord(services: Services, aim: Aim): Promise<void> {
   const original = await recordAt(services.runs, await aimedRecord(services, aim, 'Export an investigation'));
   const format = await pick(FORMATS, 'Export as');
-  const record = original;
+  const redacted = (await pick([REDACTED, COMPLETE], 'What may the export hold?')) === REDACTED;
+  const record = redacted ? redact(original) : original;
   const text = await format.render(record);
-  const title = 'Export';
+
+  if (redacted) {
+    // HTML is unreadable as text, and holds nothing that the record does not.
+    const preview =
+      format.ending === 'md'
+        ? services.documents.publish('Redacted preview.md', text)
+        : services.documents.publish('Redacted preview.json', recordJson(record));
+    await vscode.window.showTextDocument(preview, { preview: true });
+  }
+  const title = redacted ? 'Look through the preview for anything else that is private, then' : 'Export';
   if ((await pick([SAVE, COPY], title)) === SAVE) return save(record, format, text);
   await vscode.env.clipboard.writeText(text);
   void inform('The investigation is in the clipboard.');

@@ -45,7 +45,7 @@ async function followUp(services: Services, uri: vscode.Uri, playbookId?: string
     const detail = `The investigation was made on ${record.target?.name ?? 'another target'}.\n\n${what}`;
     await requireConsent(`Run ${playbook.id} on ${target.name}?`, detail.slice(0, 2000).trim(), 'Run');
   }
-  return startRun(services, { playbook, subject, target, document: source?.document });
+  return startRun(services, { playbook, subject, target, document: source?.document, followsUp: true });
 }
 
 export async function runDeeper(services: Services, uri: vscode.Uri, playbookId: string): Promise<void> {

@@ -2,6 +2,7 @@
 import type * as vscode from 'vscode';
 import { Failure } from '../../errors';
 import { canInvestigate } from '../../sql/investigable';
+import { subjectOf } from '../../sql/subject';
 import type { Prompts } from '../../target/prompts';
 import { counted } from '../../view/wording';
 import type { Aim } from '../../workspace/command-ids';
@@ -12,7 +13,6 @@ import { editorPrompts } from '../prompts';
 import { sourceName } from '../records';
 import type { Services } from '../services';
 import { sqlEditor, statementsOf } from '../statements';
-import { subjectOf } from '../../sql/subject';
 import { defaultPlaybook } from './investigate';
 import { parameterValues } from './parameters';
 import { aimedTarget } from './pick-target';
@@ -43,10 +43,8 @@ async function investigateOne(
   prompts: Prompts,
   signal: AbortSignal,
 ): Promise<Pick<Ranked, 'result' | 'skipped'>> {
-  const { subject } = request;
   try {
-    const write =
-      subject.kind === 'statement' && (await writeOf(subject, await parameterValues(services, subject)));
+    const write = await writeOf(request, await parameterValues(services, request.subject));
     if (write) return { skipped: `it ${write}. Investigate it alone to allow that` };
   } catch (error) {
     if (error instanceof Failure && error.kind === 'input') return { skipped: error.message };

@@ -1,7 +1,7 @@
 // Parameters are asked for once. Their values may be secrets, so they are remembered in SecretStorage.
 import * as vscode from 'vscode';
 import { Failure } from '../../errors';
-import type { StatementSubject } from '../../record/subject';
+import type { Subject } from '../../record/subject';
 import type { Aim } from '../../workspace/command-ids';
 import { parameterKey, parameterLabel } from '../../workspace/parameter-keys';
 import { label, unlinked } from '../../workspace/plain-text';
@@ -11,9 +11,10 @@ import { requireStatement } from './pick-subject';
 
 export async function parameterValues(
   { context: { secrets } }: Services,
-  subject: StatementSubject,
+  subject: Subject,
   { askAgain = false } = {},
 ): Promise<Record<string, string>> {
+  if (subject.kind !== 'statement') return {};
   const names = subject.parameterNames ?? [];
   const values: [string, string][] = [];
   for (const [index, name] of names.entries()) {

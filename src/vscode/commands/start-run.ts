@@ -1,10 +1,10 @@
 // The one way that a run starts: parameters, consent to writes, the record, its panel and its annotation.
 import type * as vscode from 'vscode';
+import { admit } from '../../engine/admit';
 import type { Playbook } from '../../playbook/playbook';
 import type { Investigation } from '../../record/investigation';
-import type { StatementSubject, Subject } from '../../record/subject';
+import type { Subject } from '../../record/subject';
 import { ROLLBACK_LIMITS, WriteRefusal } from '../../sql/guard';
-import { prepareStatement } from '../../sql/prepare';
 import type { TargetConfig } from '../../target/config';
 import type { Prompts } from '../../target/prompts';
 import { complain, requireConsent } from '../notify';
@@ -21,15 +21,17 @@ export interface RunRequest {
   /** Where the statement stands, to be annotated. */
   document?: vscode.TextDocument;
   stepByStep?: boolean;
+  /** The panel that led to this run stays open. */
+  followsUp?: boolean;
 }
 
 /** What the statement would do that needs consent. Any other refusal is thrown. */
 export async function writeOf(
-  subject: StatementSubject,
+  { playbook, subject }: RunRequest,
   parameters: Record<string, string>,
 ): Promise<string | undefined> {
   try {
-    await prepareStatement(subject, { parameters });
+    await admit(playbook, subject, { parameters });
     return undefined;
   } catch (error) {
     if (error instanceof WriteRefusal) return error.action;
@@ -37,16 +39,12 @@ export async function writeOf(
   }
 }
 
-function runsStatement({ steps }: Playbook): boolean {
-  return steps.some(({ probe }) => probe.impact !== 'reads');
-}
-
 /** Makes the run and marks its statement. The caller starts it. */
 export async function createRun(services: Services, request: RunRequest, prompts: Prompts): Promise<LiveRun> {
   const { playbook, subject, target, document } = request;
-  const parameters = subject.kind === 'statement' ? await parameterValues(services, subject) : {};
-  const write = subject.kind === 'statement' ? await writeOf(subject, parameters) : undefined;
-  if (write !== undefined && runsStatement(playbook)) {
+  const parameters = await parameterValues(services, subject);
+  const write = await writeOf(request, parameters);
+  if (write !== undefined) {
     const message = `This statement ${write}. Run it on ${target.name}?`;
     const detail = `It runs several times, and is rolled back each time. ${ROLLBACK_LIMITS}`;
     await requireConsent(message, detail, 'Run and Roll Back');
@@ -66,7 +64,7 @@ export async function startRun(services: Services, request: RunRequest): Promise
   const uri = storedUri(live.name);
   live.stepping = request.stepByStep ?? false;
   void (live.stepping ? live.run.next() : live.run.all());
-  await panels.show(uri, { preserveFocus: !live.stepping });
+  await panels.show(uri, { preserveFocus: !live.stepping, keep: live.stepping || request.followsUp });
 
   const record = await live.ended;
   // An open panel has already said it.
