@@ -1,0 +1,99 @@
+# yaml-language-server: $schema=playbook.schema.json
+id: off-cpu
+title: Time off the CPU
+summary: Finds out what a query or a process waits for while it is not running, down to the kernel function it sleeps in.
+subjects: [statement, backend, process, host]
+
+steps:
+  - id: states
+    question: Is it working, or waiting?
+    why: >-
+      A CPU profile shows only the time spent running. When something is slow and the CPUs are half idle, the
+      answer lies in the rest. Thread states are free to read, so they come before any tracing.
+    probe: wall-time
+    howToRead: >-
+      A thread in state R runs or is ready to. In S it sleeps until an event, such as a lock being released. In D
+      the kernel holds it, for a disk or for one of its own locks. Much D with an idle disk points to a kernel lock.
+
+  - id: stacks
+    question: Where does it sleep, and for how long?
+    why: >-
+      Each time a thread leaves its CPU, the scheduler can note its stack, and later when it came back. That
+      costs something on every switch, so the trace lasts 3 seconds at most.
+    probe: off-cpu-profile
+    howToRead: >-
+      Width is time off the CPU, summed over threads, and includes queueing for a CPU after the wake-up. Follow a
+      wide tower to `schedule`: the functions just before it name the wait. `rwsem_down` after `mmap`, `munmap` or
+      a page fault is mmap_lock, `io_schedule` is the disk, and `ProcSleep` is a PostgreSQL lock. Idle threads
+      make wide towers too, and do no harm. Tracing slows the subject, so trust shares and not times.
+
+rules:
+  - id: mmap-lock-contention
+    title: Threads queue for mmap_lock
+    when: mmapLockPercent >= 10 && mmapLockWaiters >= 0.1
+    costMs: wallMs * mmapLockPercent / 100
+    headline: Threads are blocked on mmap_lock ${percent(mmapLockPercent)} of the time
+    message:
+      - 'While they had work to do, threads spent ${percent(mmapLockPercent)} of their time blocked on `mmap_lock` (healthy: under 1%).'
+      - On average ${count(mmapLockWaiters)} were waiting at once, most of all in ${mmapLockProcess}.
+      - Its cgroup is `${mmapLockCgroup}`.
+      - >-
+        A process has one such lock, called `mmap_sem` before Linux 5.8. Every `mmap` and `munmap` takes it alone,
+        and holds up the other threads' page faults, so more threads or CPUs do not help.
+    ruledOut:
+      - Threads spent ${percent(mmapLockPercent)} of their waking time blocked on `mmap_lock`.
+      - when: offCpuPercent >= 10
+        text: 'They were off the CPU for ${percent(offCpuPercent)} of the trace. The longest wait: ${longestWait}.'
+    remedies:
+      - label: In the program
+        text: >-
+          Read files with `pread`, or map each file once and keep the mapping. Failing that, use several
+          processes in place of threads: each has a lock of its own.
+      - label: Bare metal
+        text: >-
+          If the flame graph shows `malloc` or `free` calling `mmap`, have glibc keep blocks of up to 32 MB
+          instead of mapping each afresh. From Linux 6.4, most page faults no longer need the lock.
+        code: export MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456
+      - label: Docker
+        text: The same, for a container.
+        code: docker run -e MALLOC_MMAP_THRESHOLD_=33554432 -e MALLOC_TRIM_THRESHOLD_=268435456 IMAGE
+      - label: Kubernetes
+        text: The same, for a pod. Check its CPU limit too, since a thread that is throttled keeps the lock meanwhile.
+        code: |-
+          env:
+            - { name: MALLOC_MMAP_THRESHOLD_, value: '33554432' }
+            - { name: MALLOC_TRIM_THRESHOLD_, value: '268435456' }
+
+  - id: lock-wait
+    title: Waiting for a lock
+    when: sqlState in ['55P03', '40P01'] || (lockWaitMs >= 50 && lockWaitMs >= 0.2 * wallMs)
+    costMs: lockWaitMs
+    explains: [statement-failed]
+    headline:
+      - Blocked for ${ms(lockWaitMs)} by PID ${blockerPid} (${blockerState})
+      - Blocked by a lock for ${ms(lockWaitMs)}
+    message:
+      - Of ${ms(wallMs)}, ${subjectName} spent ${ms(lockWaitMs)} waiting for a lock.
+      - It asked for ${lockName}.
+      - PID ${blockerPid} is in the way, and is ${blockerState}.
+      - Its application is `${blockerApplication}`.
+      - Its transaction began ${ms(blockerAgeMs)} ago.
+      - when: sqlState != ''
+        text: 'The statement gave up: ${errorMessage}.'
+    ruledOut: Waiting for locks took ${ms(lockWaitMs)} of ${ms(wallMs)}.
+    remedies:
+      - when: blockerPid > 0
+        label: Now
+        text: Have the owner of PID ${blockerPid} commit or roll back. Failing that, end its session, which undoes its open transaction.
+        code: SELECT pg_terminate_backend(${blockerPid});
+      - when: blockerPid == 0
+        label: Now
+        text: A prepared transaction holds the lock. Find it, then end it with `COMMIT PREPARED` or `ROLLBACK PREPARED`.
+        code: SELECT gid, prepared, owner FROM pg_prepared_xacts;
+      - when: blockerState.startsWith('idle in transaction')
+        label: For good
+        text: The blocker does nothing while it holds its locks. Commit sooner in the application, and let the server end such sessions.
+        code: ALTER SYSTEM SET idle_in_transaction_session_timeout = '1min'; SELECT pg_reload_conf();
+      - label: In migrations
+        text: Keep transactions short. A schema change that waits for a lock makes everyone queue behind it, so let it give up and retry.
+        code: SET lock_timeout = '2s';
