@@ -52,7 +52,7 @@ export const LIVE: Requirement[] = [
   ...TRACERS,
   ...COMPILER,
   ...BROWSER,
-  ...['pgbouncer', 'tcsh', 'fish', 'zsh', 'sudo', 'openssl'].map((name) => program(name)),
+  ...['pgbouncer', 'tcsh', 'fish', 'zsh', 'sudo', 'openssl', 'busybox'].map((name) => program(name)),
 ];
 
 export const GUEST: Requirement[] = [

@@ -122,7 +122,7 @@ export class Run {
   private startEarly(later: PlaybookStep[], target: Target): void {
     for (const step of later) {
       if (step.probe.pace === 'timed') return;
-      if (step.probe.pace === 'anytime' && !step.when && !this.startedEarly.has(step)) {
+      if (step.probe.pace === 'anytime' && !step.when && !step.lesson && !this.startedEarly.has(step)) {
         this.startedEarly.set(step, this.attempt(step, target));
       }
     }

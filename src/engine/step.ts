@@ -44,7 +44,9 @@ function measuredOnly(facts: Record<string, unknown>): Facts {
 
 export function interpretStep(step: PlaybookStep, evidence: Evidence[], known: Known<unknown>): Outcome {
   const { facts, blocks, plan, unmeasured } = step.probe.interpret(evidence, known);
-  return { changes: { status: 'done', facts: measuredOnly(facts), blocks, plan, evidence }, unmeasured };
+  const measured = measuredOnly(facts);
+  const lesson = step.lesson?.evaluate({ ...known.facts, ...measured });
+  return { changes: { status: 'done', facts: measured, blocks, plan, lesson, evidence }, unmeasured };
 }
 
 export function outcomeOfError(error: unknown): Outcome {

@@ -3,9 +3,11 @@ import { z } from 'zod';
 import { PROBES } from '../probes/registry';
 import type { FactType } from './cel';
 import { validate } from './document';
-import { Compiler, ExpressionError, type Expression } from './expression';
+import type { Expression } from './expression';
+import { PartCompiler } from './parts';
 import type { Place, PlaybookStep, Report, Rule, Sentence } from './playbook';
-import type { ExpressionSource, MessageSource, RuleSource, StepSource } from './schema';
+import { compileQuestion } from './question';
+import type { MessageSource, RuleSource, StepSource } from './schema';
 import { didYouMean } from './suggest';
 
 const NO_OPTIONS = z.strictObject({});
@@ -21,26 +23,22 @@ export function factTypeOf(schema: z.core.$ZodType): FactType {
 export class PlaybookCompiler {
   readonly steps: PlaybookStep[];
   private readonly types = new Map<string, FactType>();
-  private readonly expressions: Compiler;
+  private readonly parts: PartCompiler;
 
   constructor(
     sources: StepSource[],
     private readonly report: Report,
   ) {
     const steps = sources.map((source, index) => this.step(source, ['steps', index]));
-    this.expressions = new Compiler(this.types);
+    this.parts = new PartCompiler(this.types, report);
     this.steps = steps.filter((step) => step !== undefined);
     for (const [index, step] of steps.entries()) {
       if (!step) continue;
-      const place = ['steps', index, 'when'];
-      step.when = this.condition(sources[index]?.when, place);
-      for (const later of steps.slice(index)) {
-        const fact = step.when?.facts.find((name) => later?.facts.includes(name));
-        if (fact) {
-          const message = `"${fact}" is not measured until the step "${later?.id}". Move this step below it.`;
-          report(place, message, fact);
-        }
-      }
+      const { when, lesson } = sources[index] ?? {};
+      step.when = this.parts.condition(when, ['steps', index, 'when']);
+      step.lesson = lesson && compileQuestion(lesson, this.parts, ['steps', index, 'lesson']);
+      this.reportForwardUse(step.when, steps.slice(index), ['steps', index, 'when']);
+      this.reportForwardUse(step.lesson, steps.slice(index + 1), ['steps', index, 'lesson']);
     }
   }
 
@@ -54,20 +52,20 @@ export class PlaybookCompiler {
     return {
       id: source.id,
       title: source.title,
-      when: this.checked(at('when'), () => this.expressions.condition(String(source.when))),
+      when: this.parts.required(source.when, at('when')),
       severity: source.severity ?? 'warning',
-      mattersWhen: this.condition(source.mattersWhen, at('mattersWhen')),
-      costMs: this.number(source.costMs, at('costMs')),
+      mattersWhen: this.parts.condition(source.mattersWhen, at('mattersWhen')),
+      costMs: this.parts.number(source.costMs, at('costMs')),
       explains: source.explains ?? [],
-      node: this.number(source.node, at('node')),
-      headlines: headlines.map((headline) => this.template(headline, at('headline'))),
+      node: this.parts.number(source.node, at('node')),
+      headlines: headlines.map((headline) => this.parts.template(headline, at('headline'))),
       message: this.sentences(source.message, at('message')),
       ruledOut: this.sentences(source.ruledOut ?? [], at('ruledOut')),
       remedies: (source.remedies ?? []).map(({ when, label, text, code }, index) => ({
-        when: this.condition(when, at('remedies', index, 'when')),
+        when: this.parts.condition(when, at('remedies', index, 'when')),
         label,
-        text: this.template(text, at('remedies', index, 'text')),
-        code: code === undefined ? undefined : this.template(code, at('remedies', index, 'code')),
+        text: this.parts.template(text, at('remedies', index, 'text')),
+        code: code === undefined ? undefined : this.parts.template(code, at('remedies', index, 'code')),
       })),
     };
   }
@@ -94,40 +92,30 @@ export class PlaybookCompiler {
   }
 
   private sentences(source: MessageSource, place: Place): Sentence[] {
-    if (typeof source === 'string') return [{ text: this.template(source, place) }];
+    if (typeof source === 'string') return [{ text: this.parts.template(source, place) }];
     return source.map((sentence, index) =>
       typeof sentence === 'string'
-        ? { text: this.template(sentence, [...place, index]) }
+        ? { text: this.parts.template(sentence, [...place, index]) }
         : {
-            when: this.condition(sentence.when, [...place, index, 'when']),
-            text: this.template(sentence.text, [...place, index, 'text']),
+            when: this.parts.condition(sentence.when, [...place, index, 'when']),
+            text: this.parts.template(sentence.text, [...place, index, 'text']),
           },
     );
   }
 
-  private condition(source: ExpressionSource | undefined, place: Place): Expression<boolean> | undefined {
-    return source === undefined
-      ? undefined
-      : this.checked(place, () => this.expressions.condition(String(source)));
-  }
-
-  private number(source: ExpressionSource | undefined, place: Place): Expression<number> | undefined {
-    return source === undefined
-      ? undefined
-      : this.checked(place, () => this.expressions.number(String(source)));
-  }
-
-  private template(source: string, place: Place): Expression<string> {
-    return this.checked(place, () => this.expressions.template(source));
-  }
-
-  private checked<T>(place: Place, compile: () => Expression<T>): Expression<T> {
-    try {
-      return compile();
-    } catch (error) {
-      if (!(error instanceof ExpressionError)) throw error;
-      this.report(place, error.message, error.word);
-      return { facts: [], evaluate: () => undefined };
+  private reportForwardUse(
+    expression: Expression<unknown> | undefined,
+    laterSteps: (PlaybookStep | undefined)[],
+    place: Place,
+  ): void {
+    for (const later of laterSteps) {
+      const fact = expression?.facts.find((name) => later?.facts.includes(name));
+      if (!fact) continue;
+      this.report(
+        place,
+        `"${fact}" is not measured until the step "${later?.id}". Move this step below it.`,
+        fact,
+      );
     }
   }
 }

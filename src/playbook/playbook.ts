@@ -1,6 +1,6 @@
 // A playbook that is loaded and checked.
 import type { Probe } from '../probes/probe';
-import type { Severity } from '../record/investigation';
+import type { Question, Severity } from '../record/investigation';
 import type { Subject } from '../record/subject';
 import type { Expression } from './expression';
 
@@ -15,6 +15,7 @@ export interface PlaybookStep {
   facts: string[];
   when?: Expression<boolean>;
   otherwise?: string;
+  lesson?: Expression<Question>;
 }
 
 export interface Sentence {

@@ -11,6 +11,24 @@ const words = z.string().trim().min(1);
 /** YAML reads a bare `true` or `12` as a value, which is an expression all the same. */
 const expression = z.union([z.string(), z.boolean(), z.number()]);
 
+const choiceSchema = z.strictObject({
+  text: words.describe('What the learner can answer.'),
+  right: expression
+    .describe('True, or a condition over the facts. A choice is wrong unless given.')
+    .optional(),
+  because: words.describe('Why it is right, or why it was tempting.'),
+});
+
+export const questionSchema = z.strictObject({
+  ask: words.describe('Asks the learner to predict the result, or to choose the next tool.'),
+  choices: z
+    .array(choiceSchema)
+    .min(2)
+    .max(9)
+    .refine((choices) => choices.some(({ right }) => right), 'Mark a choice with `right`')
+    .describe('Shown in this order.'),
+});
+
 const stepSchema = z.strictObject({
   id: id.describe('Unique in this playbook.'),
   question: words.describe('What this step answers.'),
@@ -20,6 +38,7 @@ const stepSchema = z.strictObject({
   when: expression.describe('Run the step only if this holds, over the facts of earlier steps.').optional(),
   otherwise: words.describe('The reason shown when `when` does not hold.').optional(),
   howToRead: words.describe('How to read the answer.').optional(),
+  lesson: questionSchema.describe('Asked before this step when its record is opened as a lesson.').optional(),
 });
 
 const sentence = z.union([words, z.strictObject({ when: expression, text: words })]);
@@ -79,6 +98,7 @@ export const playbookSchema = z.strictObject({
 
 export type PlaybookSource = z.infer<typeof playbookSchema>;
 export type StepSource = z.infer<typeof stepSchema>;
+export type QuestionSource = z.infer<typeof questionSchema>;
 export type RuleSource = z.infer<typeof ruleSchema>;
 export type MessageSource = z.infer<typeof message>;
 export type ExpressionSource = z.infer<typeof expression>;

@@ -25,6 +25,11 @@ const evidenceSchema = z.object({
 
 const factSchema = z.union([z.number(), z.string(), z.boolean(), z.array(z.string())]);
 
+const questionSchema = z.object({
+  ask: prose,
+  choices: z.array(z.object({ text: prose, right: z.boolean(), because: prose })),
+});
+
 const stepSchema = z.object({
   id: z.string(),
   question: z.string(),
@@ -43,6 +48,8 @@ const stepSchema = z.object({
   blocks: z.array(blockSchema),
   evidence: z.array(evidenceSchema),
   plan: planSchema.optional(),
+  /** For a learner to answer before seeing this step. */
+  lesson: questionSchema.optional(),
 });
 
 const remedySchema = z.object({
@@ -109,6 +116,7 @@ export type Severity = (typeof SEVERITIES)[number];
 export type Evidence = z.infer<typeof evidenceSchema>;
 export type Fact = z.infer<typeof factSchema>;
 export type Facts = Record<string, Fact>;
+export type Question = z.infer<typeof questionSchema>;
 export type Step = z.infer<typeof stepSchema>;
 export type Remedy = z.infer<typeof remedySchema>;
 export type Finding = z.infer<typeof findingSchema>;

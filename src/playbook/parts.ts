@@ -1,0 +1,44 @@
+// Compiles the expressions and templates of a YAML file, and reports each mistake at its place.
+import type { FactType } from './cel';
+import { Compiler, ExpressionError, type Expression } from './expression';
+import type { Place, Report } from './playbook';
+import type { ExpressionSource } from './schema';
+
+export class PartCompiler {
+  private readonly expressions: Compiler;
+
+  constructor(
+    types: ReadonlyMap<string, FactType>,
+    private readonly report: Report,
+  ) {
+    this.expressions = new Compiler(types);
+  }
+
+  required(source: ExpressionSource, place: Place): Expression<boolean> {
+    return this.checked(place, () => this.expressions.condition(String(source)));
+  }
+
+  condition(source: ExpressionSource | undefined, place: Place): Expression<boolean> | undefined {
+    return source === undefined ? undefined : this.required(source, place);
+  }
+
+  number(source: ExpressionSource | undefined, place: Place): Expression<number> | undefined {
+    return source === undefined
+      ? undefined
+      : this.checked(place, () => this.expressions.number(String(source)));
+  }
+
+  template(source: string, place: Place): Expression<string> {
+    return this.checked(place, () => this.expressions.template(source));
+  }
+
+  private checked<T>(place: Place, compile: () => Expression<T>): Expression<T> {
+    try {
+      return compile();
+    } catch (error) {
+      if (!(error instanceof ExpressionError)) throw error;
+      this.report(place, error.message, error.word);
+      return { facts: [], evaluate: () => undefined };
+    }
+  }
+}
