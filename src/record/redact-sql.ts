@@ -3,12 +3,11 @@ import { Lexer } from '../sql/lexer';
 import { unquote } from '../sql/tokens';
 
 /** Such a setting explains a measurement, and can hold no secret. Names with a dot are the application's. */
-const TUNING =
-  /^(?:set(?: local| session)?|alter system set) [a-z]+_\w+ ?(?:=|to) ?'?[\d.]+ ?[a-z]{0,3}'?;?$/i;
+export const TUNING =
+  /^(?:set(?: local| session)?|alter system set) [a-z]+_\w+ ?(?:=|to) ?'?[\d.]{1,7} ?[a-z]{0,3}'?;?$/i;
 const NUMBERS_A_SUBPLAN = /(?<=(?:Sub|Init)Plan )/y;
 
 export function sqlWithoutLiterals(sql: string, onLiteral?: (value: string) => void): string {
-  if (TUNING.test(sql)) return sql;
   const lexer = new Lexer(sql);
   let result = '';
   let copied = 0;

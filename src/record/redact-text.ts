@@ -4,7 +4,7 @@ import type { Terms } from './redact-terms';
 import type { Place } from './redact-walk';
 
 const SQL_LABEL =
-  /\b(?:cond(?:ition)?|filter|keys?|output|(?:^|function )call|query(?: text)?|sql|statement|param(?:eter)?s|order by|window|sampling|seed)$/;
+  /\b(?:cond(?:ition)?|filter|keys?|^output|(?:^|function )call|query(?: text)?|sql|statement|param(?:eter)?s|order by|window|sampling|seed)$/;
 const FIGURE_LABEL = /\b(?:removed|per)\b/;
 
 const VERBS = String.raw`select\s+\S|insert\s+into\s|update\s+\S+\s+(?:\w+\s+)?set\s|delete\s+from\s|merge\s+into\s|with\s+\w+\s+as\s*\(|(?:create|alter)\s+(?:unique\s+)?(?:index|table|role|user)\b`;

@@ -15,7 +15,7 @@ const STRUCTURAL = new Set([
   ...['steps', 'playbook', 'startedAt', 'finishedAt', 'pgplumbVersion'],
 ]);
 const MANUAL = new Set(['question', 'why', 'howToRead', 'runs', 'summary', 'title', 'healthy', 'remedies']);
-const JSON_STRING = /"((?:[^"\\\n]+|\\.){0,9999})(?:"(\s*:)?|$)/gm;
+const JSON_STRING = /"([^"\\\n]*(?:\\.[^"\\\n]*)*)(?:"(\s*:)?|\\?$)/gm;
 const UNREADABLE = 'Removed: text in this form cannot be redacted reliably.';
 
 type Fields = Record<string, unknown>;

@@ -3,7 +3,7 @@
 import { spanInFile } from '../sql/locate';
 import type { Investigation } from './investigation';
 import { collectNames, kindNamedBy, withoutAddresses, withoutDomains } from './redact-names';
-import { sqlWithoutLiterals } from './redact-sql';
+import { sqlWithoutLiterals, TUNING } from './redact-sql';
 import { standIn, Terms } from './redact-terms';
 import { collectToolQuotes, isSql, textWithoutLiterals } from './redact-text';
 import { mapStrings, type Visit } from './redact-walk';
@@ -39,6 +39,7 @@ function withoutUnsafeFailure(record: Investigation): Investigation {
 function termsIn(record: Investigation): Terms {
   const terms = new Terms();
   mapStrings(record, (text, place) => {
+    if (TUNING.test(text)) return text;
     const kind = kindNamedBy(place.label);
     // The host of a Unix socket is a folder.
     if (kind && !QUANTITY.test(text) && !text.startsWith('/')) terms.addName(kind, text);
@@ -58,7 +59,7 @@ function termsIn(record: Investigation): Terms {
 function redactor(terms: Terms): Visit {
   const withoutTerms = terms.remover();
   return (text, place) => {
-    if (text === '' || QUANTITY.test(text)) return text;
+    if (text === '' || QUANTITY.test(text) || TUNING.test(text)) return text;
     const kind = kindNamedBy(place.label);
     if (kind) return standIn(kind);
     if (isSql(place)) return withoutTerms(withoutAddresses(sqlWithoutLiterals(text)), true);

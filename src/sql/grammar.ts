@@ -12,7 +12,7 @@ const AWAITS_A_QUERY = wordSet('with insert explain');
 const QUERY_WORDS = wordSet('select values table update delete set reset show');
 const CONTINUED = /(?<=\b(?:union|intersect|except|all|distinct|as|for|do|key|then)|\.)/iy;
 const OPENING_WORDS = wordSet('select with insert update delete explain create');
-const BLANK_LINE_BEFORE = /(?<=(?:\n[ \t]*\r?\n|\r\r)(?:--[^\r\n]*\r?\n?){0,20})/y;
+const BLANK_LINE_BEFORE = /(?<=(?:\n[ \t]*\r?\n|\r\r)(?:--[^\r\n]*(?:\r\n?|\n)){0,20})/y;
 const LINE_START = /(?<=[\r\n])/y;
 /** Most of those words can also be a column's name, or part of a clause. */
 const OPENING =

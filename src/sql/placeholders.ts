@@ -30,7 +30,7 @@ type Bracket = 'subscript' | 'json' | 'other';
 
 function bracketOpenedBy(token: Token, previous: Token | undefined): Bracket {
   if (token.value === '(') return /^json_object(?:agg)?$/.test(previous?.value ?? '') ? 'json' : 'other';
-  return previous?.value === 'array' || expectsValue(previous) ? 'other' : 'subscript';
+  return ['array', '[', ','].includes(previous?.value ?? '') ? 'other' : 'subscript';
 }
 
 function colonAt(tokens: readonly Token[], index: number, inside: Bracket): Placeholder[] {

@@ -96,8 +96,9 @@ class Splitter {
     const unclosed = suspectedEnd?.depth === progress.depth ? suspectedEnd : undefined;
     const cut = progress.holdsSemicolons ? innerSemicolon : unclosed;
     if (cut) {
- end = cut.end; lexer.end = cut.resume;
-}
+      end = cut.end;
+      lexer.end = cut.resume;
+    }
     this.statements.push({ text: text.slice(start, end), start, end, line: this.lineAt(start) });
     if (progress.readsCopyData) this.skipCopyData();
   }

@@ -84,11 +84,22 @@ test.each([
   ["[ 1.0] LOG: select 7,\n 'x'\n[ 2.5] took 12 ms", "[ 1.0] LOG: select …,\n '…'\n[ 2.5] took 12 ms"],
 ])('a tool that prints %j', (text, expected) => expect(toolOutput(text)).toBe(expected));
 
+test("a tool's figures stay, on either of its streams", () => {
+  const output = '20016,,syscalls:sys_enter_clock_gettime,42,100.00,,';
+  const record = constructedRecord({
+    evidence: [{ ...evidence('command', output)[0], errorOutput: output }],
+  });
+  expect(redact(record).steps[0].evidence).toEqual(record.steps[0].evidence);
+});
+
 test("other sessions' queries and users go, from rows, tables and facts that no one foresaw", () => {
   const row = { pid: '71', usename: 'marta', client_addr: '10.0.0.9', query: "call pay('secret', 9907)" };
   const redacted = redact(
     constructedRecord({
-      evidence: evidence('sql', `${JSON.stringify(row)}\n{"last":"delete from t where a = 9907 or b = 'sec`),
+      evidence: evidence(
+        'sql',
+        `${JSON.stringify(row)}\n{"last":"delete from t where a = 9907 or b = '${'sec'.repeat(30)}\\`,
+      ),
       facts: { blockerQuery: row.query, note: ['marta waits for secret'], id: 'marta', waitMs: 12 },
       blocks: [
         { kind: 'table', title: '', columns: [{ label: 'PID' }, { label: 'Role' }], rows: [['71', 'x']] },

@@ -31,7 +31,7 @@ test.each([
 });
 
 test.each([
-  'select a::text, a :: int, x[1:n], x[lo:hi], x[:n], x[f(1):n], x[1][a:b], f(a := 1), f(a => 1)',
+  'select a::text, a :: int, x[1:n], rows[lo:hi], x[:n], x[f(1):n], x[1][a:b], f(a := 1), f(a => 1)',
   `select j ? 'k', j ?| array['a'], j ?& k, j @? '$.a', (j) ? k, j->'a' ? k, zone ? 'k', l1 ?|| l2`,
   'select a @> b, a <@b, v @@q, @ x, @-@ p, a % s, a %s, a%(b), 5 % (s)',
   `select ':a ? $1 %s', $$ :a $1 $$, /* :b ? */ "@a"`,

@@ -19,6 +19,7 @@ describe('semicolons that end nothing', () => {
     'create rule r as on insert to t do also (insert into a values (1); notify b;)',
     "create function f() returns int as 'begin\nselect 1;\nselect 2; end' language sql",
     'create table begin (atomic int)',
+    `select * from (\n${'-'.repeat(100)}\nselect 1) s`,
     'insert into t\n\nselect 1\n\nunion all\n\nselect 2',
     'with a as (\n\nselect 1)\n\nselect * from a for\n\nupdate',
     'select * from unnest(a)\n\nwith ordinality',
