@@ -2,9 +2,9 @@
 import type pg from 'pg';
 import { Failure, StatementFailure, Unavailable } from '../../errors';
 import type { PreparedStatement } from '../../sql/prepare';
-import { IDLE_IN_TRANSACTION_TIMEOUT_MS, LOCK_TIMEOUT_MS, MAX_RESULT_BYTES } from '../limits';
+import { IDLE_IN_TRANSACTION_TIMEOUT_MS, LOCK_TIMEOUT_MS, MAX_RESULT_BYTES, SILENCE_MS } from '../limits';
 import type { Execution, Session } from '../target';
-import { ignore, Turns } from '../waiting';
+import { ahead, ignore, Turns } from '../waiting';
 import { isSqlError, refuseOversized, type Connection } from './connection';
 
 export interface Rules {
@@ -14,16 +14,22 @@ export interface Rules {
   checksClient: boolean;
 }
 
+const MAX_SETTING = 2 ** 31 - 1;
 const SAVE = 'SAVEPOINT pgplumb';
 const UNDO = 'ROLLBACK TO SAVEPOINT pgplumb';
 
 /** All LOCAL: behind a pooler, a plain SET would stay with the backend and reach other clients. */
 export function timeouts({ timeoutMs, checksClient }: Rules): string {
+  const noticeLostClient = [
+    'SET LOCAL client_connection_check_interval = 1000',
+    // No statement timeout ends a backend that is stuck sending rows into a silent link.
+    `SET LOCAL tcp_user_timeout = ${Math.min(timeoutMs + SILENCE_MS, MAX_SETTING)}`,
+  ];
   return [
-    `SET LOCAL statement_timeout = ${Math.min(timeoutMs, 2 ** 31 - 1)}`,
+    `SET LOCAL statement_timeout = ${Math.min(timeoutMs, MAX_SETTING)}`,
     `SET LOCAL lock_timeout = ${LOCK_TIMEOUT_MS}`,
     `SET LOCAL idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_TIMEOUT_MS}`,
-    ...(checksClient ? ['SET LOCAL client_connection_check_interval = 1000'] : []),
+    ...(checksClient ? noticeLostClient : []),
   ].join('; ');
 }
 
@@ -31,19 +37,19 @@ export async function beginSession(connection: Connection, rules: Rules): Promis
   const { statement, timeoutMs } = rules;
   const readOnly = statement?.writes ? '' : '; SET TRANSACTION READ ONLY';
   connection.countRows(MAX_RESULT_BYTES);
-  const [, , [backend]] = await Promise.all([
-    connection.script(`BEGIN; ${timeouts(rules)}${readOnly}`, timeoutMs),
-    Promise.all((statement?.settings ?? []).map((setting) => applySetting(connection, setting, timeoutMs))),
-    // Again, so that no setting from the file can lift them.
-    connection.script(
-      `${timeouts(rules)}${readOnly}; ${SAVE}; SELECT pg_catalog.pg_backend_pid() AS pid`,
-      timeoutMs,
-    ),
-  ]).catch((error: unknown) => {
-    throw isSqlError(error)
-      ? new Failure('input', `No transaction could be started: ${error.message}.`)
-      : error;
-  });
+  const begun = connection.script(`BEGIN; ${timeouts(rules)}${readOnly}`, timeoutMs);
+  const settings = (statement?.settings ?? []).map((each) =>
+    ahead(applySetting(connection, each, timeoutMs)),
+  );
+  // Again, so that no setting from the file can lift them.
+  const saved = connection.script(
+    `${timeouts(rules)}${readOnly}; ${SAVE}; SELECT pg_catalog.pg_backend_pid() AS pid`,
+    timeoutMs,
+  );
+  // After one error the others only say that the transaction is aborted, so the first must be the one told.
+  await begun.catch(refuseToBegin);
+  for (const setting of settings) await setting;
+  const [backend] = await saved.catch(refuseToBegin);
 
   const turns = new Turns();
   /** The undoing is sent along with the work, so no lock waits on the network. */
@@ -71,6 +77,12 @@ export async function beginSession(connection: Connection, rules: Rules): Promis
         await Promise.all([set, connection.script(SAVE, timeoutMs).catch(ignore)]);
       }),
   };
+}
+
+function refuseToBegin(error: unknown): never {
+  throw isSqlError(error)
+    ? new Failure('input', `No transaction could be started: ${error.message}.`)
+    : error;
 }
 
 /** A session's advisory locks survive a rollback, and a pooler would hand them to its next client. */
