@@ -1,0 +1,124 @@
+# yaml-language-server: $schema=playbook.schema.json
+id: triage
+title: Why is this slow?
+summary: Shows where the time goes, names the layer that is to blame, and leads to the playbook for it. It needs no root and attaches nothing.
+subjects: [statement, backend, process, host]
+
+steps:
+  - id: time
+    question: Where does the time go?
+    why: >-
+      A plan charges all time to its nodes, whether they worked or waited. The kernel's counters and PostgreSQL's
+      wait events tell which it was, and what the wait was for.
+    probe: wall-time
+    with: { phases: true }
+    howToRead: >-
+      Start with the widest part. User CPU is the query's own work, which only a better plan reduces. Any kind of
+      waiting points to a layer beneath the plan.
+
+  - id: users
+    question: Who else is using the CPUs?
+    why: Containers share the host's CPUs with each other, and backends with other backends.
+    probe: cpu-users
+    when: cpuContentionMs >= 50 && cpuContentionMs >= 0.3 * wallMs
+    otherwise: Other processes did not hold it up.
+    howToRead: The cgroup names the container or service. Busy `postgres` processes are other queries.
+
+  - id: shm-size
+    question: How large is /dev/shm?
+    why: Parallel workers share their hash tables through it, and a container gets 64 MB unless told otherwise.
+    probe: shm-size
+    when: sharedMemoryRanOut
+    otherwise: Shared memory did not run out.
+
+  - id: shm-need
+    question: How much of it does the plan need?
+    why: That sets the size to ask for.
+    probe: shm-need
+    when: sharedMemoryRanOut
+    otherwise: Shared memory did not run out.
+
+  - id: clock-cost
+    question: What does one read of the clock cost?
+    why: A slow clock spares the query itself, but makes EXPLAIN ANALYZE blame the wrong nodes.
+    probe: clock-cost
+    with: { method: sql }
+    when: "!measured(sqlState) || sqlState != '08006'"
+    otherwise: The connection to the database was lost.
+    howToRead: Tens of nanoseconds is healthy. From 400 ns the clock is slow.
+
+  - id: clocksource
+    question: Which clock does the kernel use?
+    why: Some clocks can be read only through a system call.
+    probe: clocksource
+    when: clockIsSlow
+    otherwise: The clock is fast, whatever its name.
+
+  - id: platform
+    question: What does this host run on?
+    why: The cure for a slow clock differs from one platform to the next.
+    probe: platform
+    when: clockIsSlow
+    otherwise: The clock needs no cure.
+
+rules:
+  - use: off-cpu/lock-wait
+  - use: cpu-scheduling/cpu-throttled
+  - use: cpu-scheduling/cpu-contention
+  - use: hypervisor/cpu-steal
+  - use: cpu-scheduling/cpu-migrations
+  - use: memory-pressure/memory-reclaim
+  - use: memory-pressure/oom-kill
+  - use: shared-memory/shm-too-small
+  - use: writeback/writeback-throttled
+  - use: writeback/slow-storage
+  - use: query-plan/jit-overhead
+  - use: query-plan/planning-overhead
+  - use: query-plan/result-transfer
+  - use: explain-overhead/slow-clock
+
+  - id: internal-wait
+    title: Other waits in PostgreSQL
+    when: internalWaitMs >= 50 && internalWaitMs >= 0.3 * wallMs
+    costMs: internalWaitMs
+    explains: [statement-failed]
+    headline: Waited ${ms(internalWaitMs)}, mostly for ${internalWaitEvent}
+    message:
+      - Of ${ms(wallMs)}, ${subjectName} spent ${ms(internalWaitMs)} in waits that are neither a table or row lock nor the disk.
+      - The longest was `${internalWaitEvent}`.
+      - when: internalWaitEvent.startsWith('LWLock')
+        text: That is a short lock on a shared structure, which too many sessions want at once.
+      - when: internalWaitEvent.startsWith('Extension')
+        text: That is an extension's own wait, most often for a foreign server.
+    ruledOut: Lightweight locks, foreign servers and the like took ${ms(internalWaitMs)} of ${ms(wallMs)}.
+    remedies:
+      - text: See who else waits for it. PostgreSQL's manual explains each name under "Wait Events".
+        code: SELECT wait_event_type, wait_event, count(*) FROM pg_stat_activity WHERE state = 'active' GROUP BY 1, 2 ORDER BY 3 DESC;
+
+  - id: statement-failed
+    title: Failure or timeout
+    when: sqlState != ''
+    severity: error
+    headline: "${sqlState == '57014' ? 'Stopped after ' : 'Failed after '}${ms(wallMs)}"
+    message:
+      - 'The statement did not finish: ${errorMessage} (SQLSTATE ${sqlState}).'
+      - The other findings cover the ${ms(wallMs)} for which it ran.
+    ruledOut: The statement finished in ${ms(wallMs)}.
+    remedies:
+      - when: sqlState == '57014'
+        text: Allow it longer (`--timeout`, or the target's `statementTimeoutSeconds`), or read its plan without running it, with the playbook `plan-estimate`.
+
+  - id: own-work
+    title: The query's own work
+    when: ownWorkMs >= 20 && ownWorkMs >= 0.7 * wallMs
+    severity: info
+    costMs: ownWorkMs
+    headline: ${percent(min(100, 100 * ownWorkMs / wallMs))} of the time is the query's own work
+    message:
+      - when: measured(runQueueMs)
+        text: Of ${ms(wallMs)}, ${ms(ownWorkMs)} went into running the plan on a CPU, so only a better plan makes it much faster.
+      - when: '!measured(runQueueMs)'
+        text: Of ${ms(wallMs)}, ${ms(ownWorkMs)} passed with no wait that PostgreSQL can see. That is running the plan, unless it waited for a CPU.
+    ruledOut: Running the plan took ${ms(ownWorkMs)} of ${ms(wallMs)}.
+    remedies:
+      - text: Run the playbook `query-plan`, which shows the node that takes the time and what would save most.

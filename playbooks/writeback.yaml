@@ -1,0 +1,109 @@
+# yaml-language-server: $schema=playbook.schema.json
+id: writeback
+title: Writeback and storage
+summary: Finds out whether a query waits for storage, and whether dirty pages, a cap on I/O or the device is to blame.
+subjects: [statement, backend, process, host]
+
+steps:
+  - id: settings
+    question: When does the kernel write, and how fast may it?
+    why: >-
+      A write only dirties a page of the cache, and the kernel writes it out later. If dirty pages pile up faster
+      than the disk takes them, the kernel pauses whoever writes.
+    probe: writeback-settings
+    howToRead: >-
+      Pauses begin halfway between the two thresholds, and a cgroup with a memory limit gets a share of them. The
+      `*_flush_after` settings make PostgreSQL start writing early, so that less piles up.
+
+  - id: time
+    question: Does it wait for storage?
+    why: PostgreSQL reports an IO wait event for every read and write, even one that the cache answers. The kernel knows which of them slept.
+    probe: wall-time
+    with: { show: storage }
+    howToRead: >-
+      Sleeping in `DataFileWrite` or `DataFileExtend` is a pause for writeback, and in `DataFileRead` or `WALSync`
+      a wait for the device. A long wait beside quick requests means a cap, or simply a great deal of data.
+
+  - id: trace
+    question: Why does the kernel write, and whom does it pause?
+    why: The kernel reports each pass of writeback with its reason, and each pause with its length.
+    probe: writeback-trace
+    when: dirtiedBytes >= 1024 * 1024 || writebackPauseMs > 0
+    otherwise: Next to nothing was written, so there is no writeback to trace.
+    howToRead: >-
+      `periodic` is old data, `background` is the first threshold, `sync` is somebody's request, and `vmscan` is
+      a shortage of memory. Passes alone are healthy. Only pauses hold a query up.
+
+rules:
+  - id: writeback-throttled
+    title: Paused for writeback
+    when: writebackPauseMs >= 20 && writebackPauseMs >= 0.05 * wallMs
+    mattersWhen: writebackPauseMs >= 50 && writebackPauseMs >= 0.15 * wallMs
+    costMs: writebackPauseMs
+    explains: [slow-storage, internal-wait, statement-failed]
+    headline: Paused for ${ms(writebackPauseMs)} while dirty pages were written
+    message:
+      - Of ${ms(wallMs)}, the kernel paused ${subjectName} for ${ms(writebackPauseMs)}, because pages were dirtied faster than they could be written.
+      - Meanwhile ${bytes(dirtiedBytes)} was dirtied, and the host lets ${bytes(dirtyLimitBytes)} be dirty at once.
+      - when: ioCapReached
+        text: A cgroup allows only ${ioCap}.
+      - when: writebackPauses > 0
+        text: A traced run met ${count(writebackPauses)} pauses in `balance_dirty_pages`.
+    ruledOut: Pauses for writeback took ${ms(writebackPauseMs)} of ${ms(wallMs)}.
+    remedies:
+      - &lift-cap
+        when: ioCapReached
+        label: Bare metal
+        text: Lift the cap. Under systemd it comes from `IOReadBandwidthMax`, `IOWriteIOPSMax` or the like on the unit.
+        code: echo '${ioCapLifted}' | sudo tee ${ioCapFile}
+      - &lift-docker-cap
+        when: ioCapReached
+        label: Docker
+        text: Create the container again without its cap, or with four times as much.
+        code: >-
+          docker run --device-${ioCapKey.startsWith('r') ? 'read' : 'write'}-${ioCapKey.endsWith('bps') ? 'bps' : 'iops'} /dev/${ioCapDevice}:${4 * ioCapValue} IMAGE
+      - when: dirtyLimitBytes < 256 * 1024 * 1024
+        label: The host
+        text: Leave room for a burst, and start writing early. Containers cannot set this, so under Docker and Kubernetes set it on the node.
+        code: sudo sysctl vm.dirty_background_bytes=67108864 vm.dirty_bytes=536870912
+      - when: dirtyLimitBytes >= 256 * 1024 * 1024
+        label: The host
+        text: Start writing early, so that less piles up. Containers cannot set this, so under Docker and Kubernetes set it on the node.
+        code: sudo sysctl vm.dirty_background_bytes=67108864
+      - when: memoryLimitBytes > 0
+        label: Memory limit
+        text: A cgroup may keep only a share of its memory dirty, so raising its limit of ${bytes(memoryLimitBytes)} also leaves more room.
+      - &faster-volume
+        label: Kubernetes
+        text: A pod has no I/O limit of its own, so the volume sets the pace. Move to a faster class, as here for EBS.
+        code: "parameters: { type: gp3, iops: '6000', throughput: '500' }"
+      - label: PostgreSQL
+        text: Have backends start their own writes early, as `bgwriter_flush_after` and `checkpoint_flush_after` do by default. That spares other sessions the pauses.
+        code: ALTER SYSTEM SET backend_flush_after = '512kB'; SELECT pg_reload_conf();
+
+  - id: slow-storage
+    title: Slow storage
+    when: diskWaitMs >= 50 && diskWaitMs >= 0.3 * wallMs && (ioCapReached || diskLatencyMs >= 5)
+    costMs: diskWaitMs
+    explains: [internal-wait, result-transfer, statement-failed]
+    headline: "${ioCapReached ? 'A cap on I/O' : 'Slow storage'} cost ${ms(diskWaitMs)}"
+    message:
+      - Of ${ms(wallMs)}, ${subjectName} spent ${ms(diskWaitMs)} waiting for storage.
+      - when: ioCapReached
+        text: '`${ioCapFile}` allows only ${ioCap}.'
+      - when: '!ioCapReached'
+        text: 'A request to ${diskName} took ${ms(diskLatencyMs)} on average (healthy: under 2 ms on an SSD).'
+    ruledOut:
+      - Waiting for storage took ${ms(diskWaitMs)} of ${ms(wallMs)}.
+      - when: diskWaitMs >= 50 && diskWaitMs >= 0.3 * wallMs
+        text: A request took only ${ms(diskLatencyMs)}, so that is the amount of data and not the device.
+    remedies:
+      - *lift-cap
+      - *lift-docker-cap
+      - when: '!ioCapReached'
+        label: Bare metal and Docker
+        text: See who else uses the device. A cloud volume slows down at its provisioned rate, or when its burst credits run out.
+        code: iostat -x ${diskName} 1 5; sudo pidstat -d 1 5
+      - *faster-volume
+      - label: The query
+        text: Reading less helps on any storage. The playbook `query-plan` shows which node reads most.

@@ -1,0 +1,39 @@
+// The CPU quotas above a process. A parent's quota leaves the child's counters flat, so every level is read.
+import { parseCgroupCpu, type CgroupCpu } from '../../parsers/cgroup-cpu';
+import type { Counters, Files } from '../triage/counters';
+import { filesIn, levelsOf, type Level, type Process } from '../triage/process';
+
+export type CpuLevel = Level & CgroupCpu;
+
+export const NO_CGROUP =
+  "The process's cgroup is not visible under /sys/fs/cgroup. Use a shell inside its container, or on the host itself.";
+
+export function cpuLevelsOf(process: Process | undefined, files: Files): CpuLevel[] {
+  return levelsOf(process, 'cpu').flatMap((level) => {
+    const cpu = parseCgroupCpu(filesIn(files, level));
+    return cpu ? [{ ...level, ...cpu }] : [];
+  });
+}
+
+/** Version 2 has a cpu.stat in every group, even where the controller is off and so no quota can be. */
+export function seesCpuCgroup(process: Process | undefined, files: Files): boolean {
+  return levelsOf(process, 'cpu').some((level) => filesIn(files, level)('cpu.stat') !== undefined);
+}
+
+/** The quota that throttled longest between the readings, or else the lowest. Its counters are what they rose by. */
+export function bindingQuota({ process, before, after }: Counters): CpuLevel | undefined {
+  const earlier = new Map(cpuLevelsOf(process, before).map((level) => [level.folder, level]));
+  const quotas = cpuLevelsOf(process, after).flatMap((level) => {
+    const start = earlier.get(level.folder);
+    if (!start || level.quota === undefined) return [];
+    const periods = level.periods - start.periods;
+    const throttledPeriods = level.throttledPeriods - start.throttledPeriods;
+    return [{ ...level, periods, throttledPeriods, throttledMs: level.throttledMs - start.throttledMs }];
+  });
+  return quotas.sort((a, b) => b.throttledMs - a.throttledMs || Number(a.quota) - Number(b.quota))[0];
+}
+
+/** Only a container's view of version 2 has a cpu.max at the top, and then there are groups above that it cannot see. */
+export function hidesParents({ after }: Counters): boolean {
+  return after.has('/sys/fs/cgroup/cpu.max');
+}

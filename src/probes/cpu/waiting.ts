@@ -1,0 +1,151 @@
+// Why did the subject wait for a CPU? A quota and a neighbour both show as run-queue time, so each gets only
+// as much of it as its own counters can account for.
+import { z } from 'zod';
+import { parseAllowedCpus } from '../../parsers/cpu-list';
+import { parsePidStat } from '../../parsers/proc-pid-stat';
+import { parseProcStat, type CpuTimes } from '../../parsers/proc-stat';
+import { sum } from '../../statistics';
+import type { Reading } from '../probe';
+import type { Budget } from '../triage/budget';
+import { rise, riseOf, type Counters } from '../triage/counters';
+import type { TaskTimes } from '../triage/task-samples';
+import type { Observation } from '../triage/watch';
+import { bindingQuota, hidesParents, NO_CGROUP, seesCpuCgroup } from './quota';
+
+export const cpuFacts = z.object({
+  userCpuMs: z.number().describe('CPU time outside the kernel, parallel workers included'),
+  kernelCpuMs: z.number().describe('CPU time inside the kernel, parallel workers included'),
+  parallelWorkers: z.number().describe('The parallel workers that were seen'),
+  cpuCount: z.number().describe('The CPUs that the subject may run on'),
+  runQueueMs: z.number().describe('Wall time spent ready to run but without a CPU, whatever the reason'),
+  cpuThrottledMs: z.number().describe("Wall time lost to a cgroup's CPU quota"),
+  cpuContentionMs: z.number().describe('Wall time lost to other processes on the same CPUs'),
+  otherCpuPercent: z.number().describe('The share of those CPUs that other processes used'),
+  cpuStealMs: z.number().describe('Wall time lost to the hypervisor'),
+  cpuStealPercent: z.number().describe('The share of the CPU time asked for that the hypervisor withheld'),
+  cpuQuota: z.number().describe('The quota that binds, in CPUs; 0 when there is none'),
+  cpuQuotaNeeded: z
+    .number()
+    .describe('Whole CPUs to raise it to: one for each process of the subject, and more than now'),
+  cpuQuotaCgroup: z.string().describe("The folder of that quota's cgroup"),
+  cpuQuotaPeriodMs: z.number().describe('The period over which it is enforced'),
+  cpuQuotaHitPercent: z.number().describe('The share of periods in which it ran out'),
+  cgroupVersion: z.number().describe("1 or 2, for that quota's cgroup"),
+  cpuMigrations: z.number().describe('Times that the process was moved to another CPU'),
+  contextSwitches: z.number().describe('Times that the process left a CPU, willingly or not'),
+});
+export type CpuFacts = z.infer<typeof cpuFacts>;
+
+/** What the given CPUs, or all of them, did between the readings. */
+export function cpuUseOf({ before, after }: Counters, allowed?: number[]): CpuTimes & { count: number } {
+  const earlier = parseProcStat(before.get('/proc/stat') ?? '');
+  const all = [...parseProcStat(after.get('/proc/stat') ?? '')];
+  const mine = all.filter(([cpu]) => allowed?.includes(cpu));
+  // A container's /proc/stat may number its CPUs afresh.
+  const cpus = mine.length > 0 ? mine : all;
+  const used = (kind: keyof CpuTimes): number =>
+    sum(cpus.map(([cpu, times]) => Math.max(0, times[kind] - (earlier.get(cpu) ?? times)[kind])));
+  return {
+    count: cpus.length,
+    userMs: used('userMs'),
+    kernelMs: used('kernelMs'),
+    idleMs: used('idleMs'),
+    ioWaitMs: used('ioWaitMs'),
+    stealMs: used('stealMs'),
+  };
+}
+
+const cpuMsOf = (tasks: TaskTimes | undefined): number => (tasks ? tasks.userMs + tasks.kernelMs : 0);
+
+function workerCountOf({ workers, waits = [] }: Observation): number {
+  const seen = waits.filter(({ role }) => role === 'worker').map(({ processes }) => processes);
+  return Math.max(workers?.count ?? 0, ...seen);
+}
+
+/** A worker's last moments fall between samples, but the postmaster counts them when it ends. */
+function ownCpuMs(observation: Observation, counters: Counters): number {
+  const path = `/proc/${counters.process?.parentPid}/stat`;
+  const endedMs = rise(counters, (files) => parsePidStat(files.get(path) ?? '')?.endedChildrenMs) ?? 0;
+  const atMostMs = workerCountOf(observation) * observation.wallMs;
+  return cpuMsOf(observation.main) + Math.max(cpuMsOf(observation.workers), Math.min(endedMs, atMostMs));
+}
+
+function switchesOf(counters: Counters): Pick<Partial<CpuFacts>, 'cpuMigrations' | 'contextSwitches'> {
+  const folder = `/proc/${counters.process?.pid}`;
+  const switches = (kind: string): number =>
+    Number(riseOf(counters, `${folder}/status`, `${kind}_ctxt_switches`));
+  return {
+    cpuMigrations: riseOf(counters, `${folder}/sched`, 'se.nr_migrations'),
+    contextSwitches: switches('voluntary') + switches('nonvoluntary'),
+  };
+}
+
+/** Without `main`, the subject is the host. `runQueueMs` is undefined where the kernel does not count it. */
+export function readCpu(
+  observation: Observation,
+  counters: Counters,
+  budget: Budget,
+  runQueueMs: number | undefined,
+): Reading<CpuFacts> {
+  const { wallMs, main, workers } = observation;
+  const use = cpuUseOf(counters, main && parseAllowedCpus(counters.process?.status ?? ''));
+  const busyMs = use.userMs + use.kernelMs;
+  const parallelWorkers = main ? workerCountOf(observation) : 0;
+  const othersMs =
+    (Math.max(0, busyMs - (main ? ownCpuMs(observation, counters) : 0)) * wallMs) / counters.windowMs;
+
+  // Runnable, yet neither running nor queued: stolen time, and throttling on kernels that dequeue the task.
+  const onCpuMs = budget.user + budget.kernel;
+  const hiddenMs = main
+    ? Math.min(budget.unexplained, Math.max(0, main.runnableMs - onCpuMs - budget.runQueue))
+    : 0;
+  const quota = bindingQuota(counters);
+  const throttledMs = Math.min(quota?.throttledMs ?? 0, main ? budget.runQueue + hiddenMs : wallMs);
+  const queuedMs = Math.max(0, budget.runQueue - throttledMs);
+  // Others cannot have kept the subject off the CPUs for longer than they ran. What is left, it did to itself.
+  const sharers = Math.min(use.count, parallelWorkers + (main?.count ?? 1));
+  // The host's figure also counts every throttled cgroup, so it means contention only while the CPUs are full.
+  const crowded = main !== undefined || othersMs >= 0.8 * wallMs * use.count;
+  const contentionMs = crowded ? Math.min(queuedMs, othersMs / sharers) : 0;
+  const stealShare = use.stealMs / Math.max(1, use.stealMs + busyMs);
+
+  const selfInflicted = parallelWorkers + (main?.count ?? 1) > use.count;
+  const heldFromAbove =
+    hidesParents(counters) && !selfInflicted && queuedMs - contentionMs > Math.max(50, wallMs / 4);
+  const throttlingKnown =
+    seesCpuCgroup(counters.process, counters.after) && (throttledMs > 0 || !heldFromAbove);
+  return {
+    facts: {
+      userCpuMs: main ? main.userMs + (workers?.userMs ?? 0) : use.userMs,
+      kernelCpuMs: main ? main.kernelMs + (workers?.kernelMs ?? 0) : use.kernelMs,
+      parallelWorkers,
+      cpuCount: use.count,
+      runQueueMs,
+      cpuContentionMs: runQueueMs === undefined ? undefined : contentionMs,
+      otherCpuPercent: Math.min(100, (100 * othersMs) / (wallMs * use.count)),
+      cpuStealMs: stealShare * (main ? onCpuMs + hiddenMs : Math.min(wallMs, use.stealMs + busyMs)),
+      cpuStealPercent: 100 * stealShare,
+      ...(throttlingKnown && { cpuThrottledMs: throttledMs, cpuQuota: quota?.quota ?? 0 }),
+      ...(quota && {
+        cpuQuotaNeeded: Math.min(use.count, Math.max(sharers, Math.ceil(1.5 * Number(quota.quota)))),
+        cpuQuotaCgroup: quota.folder,
+        cpuQuotaPeriodMs: quota.periodMs,
+        cpuQuotaHitPercent: (100 * quota.throttledPeriods) / Math.max(1, quota.periods),
+        cgroupVersion: quota.version,
+      }),
+      ...(main && switchesOf(counters)),
+    },
+    blocks: [],
+    unmeasured: {
+      cpuThrottledMs: heldFromAbove
+        ? 'It waited for a CPU while CPUs were idle, as under a quota on a cgroup above this container. Investigate from the host to see that cgroup.'
+        : counters.process
+          ? NO_CGROUP
+          : "Connect to the database as well, so that its cgroup's quota can be read.",
+      cpuContentionMs: main
+        ? 'This kernel keeps no scheduler statistics (/proc/PID/schedstat).'
+        : 'This kernel keeps no pressure figures. Boot it with `psi=1`, or investigate a statement or a process.',
+      cpuMigrations: 'This kernel has no /proc/PID/sched, or the subject is not one process.',
+    },
+  };
+}

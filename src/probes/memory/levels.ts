@@ -1,0 +1,19 @@
+// The memory cgroups above a process.
+import { parseCgroupMemory, type CgroupMemory } from '../../parsers/cgroup-memory';
+import type { Files } from '../triage/counters';
+import { filesIn, levelsOf, type Level, type Process } from '../triage/process';
+
+export type MemoryLevel = Level & CgroupMemory;
+
+/** From the process's own group upwards. */
+export function memoryLevelsOf(process: Process | undefined, files: Files): MemoryLevel[] {
+  return levelsOf(process, 'memory').flatMap((level) => {
+    const memory = parseCgroupMemory(filesIn(files, level));
+    return memory ? [{ ...level, ...memory }] : [];
+  });
+}
+
+/** The levels that have a limit, the lowest limit first. */
+export function limitedLevels(levels: readonly MemoryLevel[]): MemoryLevel[] {
+  return levels.filter(({ limit }) => limit).sort((a, b) => Number(a.limit?.bytes) - Number(b.limit?.bytes));
+}

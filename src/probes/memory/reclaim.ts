@@ -1,0 +1,124 @@
+// What did a shortage of memory cost? Reading back what reclaim has just evicted is its cost, not the disk's.
+import { z } from 'zod';
+import { refaultsIn, type CgroupMemory } from '../../parsers/cgroup-memory';
+import { parsePressure } from '../../parsers/pressure';
+import { sum } from '../../statistics';
+import type { Reading } from '../probe';
+import type { Budget } from '../triage/budget';
+import { counterIn, rise, riseOf, type Counters } from '../triage/counters';
+import type { Observation } from '../triage/watch';
+import { limitedLevels, memoryLevelsOf, type MemoryLevel } from './levels';
+import { roundMegabytes } from './sizes';
+
+export const memoryFacts = z.object({
+  reclaimMs: z.number().describe('Wall time lost to freeing memory and to reading back what was evicted'),
+  refaultBytes: z.number().describe('Data that had been evicted and was needed again'),
+  swapInBytes: z.number().describe('Memory that the host read back from swap'),
+  memoryLimitBytes: z
+    .number()
+    .describe('The cgroup limit that was reached, or else the lowest; 0 when there is none'),
+  memoryLimitFile: z.string().describe('The file that sets that limit'),
+  memoryNeededMegabytes: z
+    .number()
+    .describe('A limit to try: room for what was evicted too, and at least twice as much'),
+  memoryLimitHits: z.number().describe('Times that it was reached'),
+  oomKills: z.number().describe('Processes that the kernel killed for memory meanwhile'),
+  pastOomKills: z
+    .number()
+    .describe("Those that it had killed before, in the process's cgroup or else on the host"),
+});
+export type MemoryFacts = z.infer<typeof memoryFacts>;
+
+const VMSTAT = '/proc/vmstat';
+
+function riseIn(
+  counters: Counters,
+  level: MemoryLevel,
+  pick: (memory: CgroupMemory) => number | undefined,
+): number | undefined {
+  return rise(counters, (files) => {
+    const memory = memoryLevelsOf(counters.process, files).find(({ folder }) => folder === level.folder);
+    return memory && pick(memory);
+  });
+}
+
+/** The same counters for a cgroup that reached its limit, or else for the host. */
+function shortageOf(
+  counters: Counters,
+  reached: MemoryLevel | undefined,
+): { active: boolean; refaults?: number; stallMs?: number } {
+  const refaults = rise(counters, (files) => refaultsIn((name) => counterIn(files, VMSTAT, name)));
+  const stallMs = rise(
+    counters,
+    (files) => parsePressure(files.get('/proc/pressure/memory') ?? '', 'some')?.totalMs,
+  );
+  if (reached) {
+    return {
+      active: true,
+      refaults: riseIn(counters, reached, (memory) => memory.refaults) ?? refaults,
+      stallMs: riseIn(counters, reached, (memory) => memory.pressure?.totalMs) ?? stallMs,
+    };
+  }
+  // These leave out what cgroups reclaim at their own limits, which is no concern of this process.
+  const scans = ['pgscan_kswapd', 'pgscan_direct', 'pswpin'].map(
+    (name) => riseOf(counters, VMSTAT, name) ?? 0,
+  );
+  return { active: sum(scans) > 0, refaults, stallMs };
+}
+
+function killsOf(
+  counters: Counters,
+  own: MemoryLevel | undefined,
+): Pick<Partial<MemoryFacts>, 'oomKills' | 'pastOomKills'> {
+  if (own?.oomKills !== undefined) {
+    return { oomKills: riseIn(counters, own, (memory) => memory.oomKills), pastOomKills: own.oomKills };
+  }
+  return {
+    oomKills: riseOf(counters, VMSTAT, 'oom_kill'),
+    pastOomKills: counterIn(counters.before, VMSTAT, 'oom_kill'),
+  };
+}
+
+export function readMemory(
+  { wallMs, main, workers }: Observation,
+  counters: Counters,
+  budget: Budget,
+): Reading<MemoryFacts> {
+  const levels = memoryLevelsOf(counters.process, counters.before);
+  const limited = limitedLevels(levels);
+  const hitsOf = (level: MemoryLevel): number => riseIn(counters, level, (memory) => memory.limitHits) ?? 0;
+  const reached = limited.find((level) => hitsOf(level) > 0);
+  const { active, refaults, stallMs = 0 } = shortageOf(counters, reached);
+  const refaultBytes = refaults === undefined ? undefined : refaults * counters.pageBytes;
+
+  // A busy cgroup always reclaims for someone. Only a subject that itself read from disk pays for refaults.
+  const ownReadBytes = riseOf(counters, `/proc/${counters.process?.pid}/io`, 'read_bytes');
+  const read =
+    ownReadBytes === undefined || workers ? budget.disk > 0 || Number(ownReadBytes) > 0 : ownReadBytes > 0;
+  const readBytes = ownReadBytes || (riseOf(counters, VMSTAT, 'pgpgin') ?? 0) * 1024;
+  const refaultShare = read ? Math.min(1, (refaultBytes ?? 0) / Math.max(1, readBytes)) : 0;
+  // Reclaim runs in the kernel, and refaults wait for the disk, so it can have cost no more than those two.
+  const exposedMs = main ? budget.kernel + budget.disk : wallMs;
+  const reclaimMs = active ? Math.min(exposedMs, Math.max(stallMs, main ? refaultShare * exposedMs : 0)) : 0;
+
+  const shown = reached ?? limited[0];
+  const visible = counters.after.has(VMSTAT);
+  return {
+    facts: {
+      reclaimMs: visible ? reclaimMs : undefined,
+      refaultBytes,
+      swapInBytes: Number(riseOf(counters, VMSTAT, 'pswpin')) * counters.pageBytes,
+      memoryLimitBytes: shown?.limit?.bytes ?? (counters.process && 0),
+      memoryLimitFile: shown && `${shown.folder}/${shown.limit?.file}`,
+      memoryNeededMegabytes:
+        shown?.limit && roundMegabytes(shown.limit.bytes + Math.max(shown.limit.bytes, refaultBytes ?? 0)),
+      memoryLimitHits: shown ? hitsOf(shown) : counters.process && 0,
+      ...killsOf(counters, levels[0]),
+    },
+    blocks: [],
+    unmeasured: {
+      reclaimMs: '/proc/vmstat cannot be read.',
+      oomKills: 'This kernel does not count OOM kills.',
+    },
+  };
+}

@@ -1,0 +1,58 @@
+// How large is /dev/shm as the backend sees it? `df` would follow /proc/PID/root back to the host's own mount.
+import { z } from 'zod';
+import { Unavailable } from '../../errors';
+import { parseCounters } from '../../parsers/counters';
+import { parseTmpfsBytes } from '../../parsers/proc-mounts';
+import { sh } from '../../target/quote';
+import { findEvidence, ifAvailable, keepCommand, keepQuery, rowsOf } from '../evidence';
+import { defineProbe } from '../probe';
+import { figureBlocks } from '../triage/details';
+import { keepProcess } from '../triage/process';
+
+const SHM = '/dev/shm';
+
+const BY_SQL = String.raw`SELECT concat_ws(E'\n',
+  (SELECT string_agg(line, E'\n') FROM unnest(string_to_array(pg_read_file('/proc/self/mounts', 0, 4194304), E'\n')) AS line
+   WHERE line LIKE '% ${SHM} %'),
+  substring(pg_read_file('/proc/meminfo', 0, 256) FROM 'MemTotal[^\n]*')) AS lines`;
+
+export const shmSize = defineProbe({
+  id: 'shm-size',
+  impact: 'reads',
+  needs: 'A shell, or a superuser',
+  runs: `stat -f /proc/PID/root${SHM}; grep ${SHM} /proc/PID/mounts`,
+  subjects: ['statement'],
+  facts: z.object({
+    shmSizeBytes: z.number().describe(`The size of the backend's ${SHM}`),
+    shmFreeBytes: z.number().describe('What is free in it now'),
+  }),
+
+  async collect(context) {
+    const { pid } = await keepProcess(context);
+    if (!(await ifAvailable(() => context.target.host())))
+      return void (await keepQuery(context, 'mount', BY_SQL));
+    await keepCommand(context, 'mount', {
+      script: sh`grep ${` ${SHM} `} /proc/${pid}/mounts; grep MemTotal /proc/meminfo
+stat -f -c 'blocks %S %b %a' /proc/${pid}/root${SHM} 2>/dev/null; true`,
+    });
+  },
+
+  interpret(evidence) {
+    const mount = findEvidence(evidence, 'mount');
+    const text = (mount?.kind === 'sql' ? rowsOf(mount)[0]?.lines : mount?.output) ?? '';
+    // Only the process's owner and root may look through /proc/PID/root. Anyone may read its mounts.
+    const [, blockBytes, blocks, free] = (/^blocks (\d+) (\d+) (\d+)$/m.exec(text) ?? []).map(Number);
+    const memoryBytes = Number(parseCounters(text).get('MemTotal'));
+    const shmSizeBytes = blockBytes && blocks ? blockBytes * blocks : parseTmpfsBytes(text, SHM, memoryBytes);
+    if (!shmSizeBytes)
+      throw new Unavailable(`The backend's ${SHM} is no tmpfs with a size that could be read.`);
+    const shmFreeBytes = blockBytes && blocks ? blockBytes * Number(free) : undefined;
+    return {
+      facts: { shmSizeBytes, shmFreeBytes },
+      blocks: figureBlocks([
+        [`Size of ${SHM}`, shmSizeBytes, 'bytes', 'half the memory, by default; Docker gives 64 MB'],
+        ['Free now', shmFreeBytes, 'bytes'],
+      ]),
+    };
+  },
+});

@@ -1,0 +1,65 @@
+// Which call fails when shared memory runs out, and who made it?
+import { z } from 'zod';
+import { Unavailable } from '../../errors';
+import { parseStraceStacks } from '../../parsers/strace-stacks';
+import { requireEvidence } from '../evidence';
+import { commandObserver, observe } from '../observe';
+import { defineProbe } from '../probe';
+import { requireTool, straceScript, whyTracerFailed } from '../tracers';
+
+/** Beyond this offset, the name is only the nearest symbol that a stripped binary still has. */
+const PLAUSIBLE_OFFSET = 0x1000;
+const MAX_FRAMES = 16;
+
+export const shmTrace = defineProbe({
+  id: 'shm-trace',
+  impact: 'attaches',
+  needs: 'A shell, strace and root',
+  runs: 'strace -k -y -e trace=fallocate -p PID, while the statement runs again',
+  subjects: ['statement'],
+  facts: z.object({ shmFailedCall: z.string().describe('The system call that failed, with its result') }),
+
+  async collect(context) {
+    const host = await context.target.host();
+    requireTool(host, 'strace', 'see the failing call');
+    const tracer = commandObserver(
+      context,
+      'strace',
+      (pid) => ({
+        script: straceScript(['-k', '-y', '-e', 'trace=fallocate', '-e', 'signal=none'], Number(pid)),
+        root: 'preferred',
+        scratch: true,
+      }),
+      (result) => whyTracerFailed('strace', host, result),
+    );
+    // Workers are other processes, which this trace would miss. With none to be had, the leader runs the same
+    // parallel plan, and makes every call itself.
+    await observe(context, [tracer], { settings: { max_parallel_workers: '0' } });
+  },
+
+  interpret(evidence) {
+    const failed = parseStraceStacks(requireEvidence(evidence, 'strace').output).find(({ call }) =>
+      /= -1 E[^I]/.test(call),
+    );
+    if (!failed) {
+      throw new Unavailable(
+        'No call failed this time. Alone, the leader may need less, or other sessions have freed theirs.',
+      );
+    }
+    const frames = failed.frames.slice(0, MAX_FRAMES).map(({ text, symbol, offset }) => ({
+      text,
+      marked: /^(dsm_create|dsa_allocate|ExecInitParallel|ExecParallelHash)/.test(symbol ?? ''),
+      note: offset > PLAUSIBLE_OFFSET ? 'only the nearest known name' : undefined,
+    }));
+    return {
+      facts: { shmFailedCall: failed.call },
+      blocks: [
+        {
+          kind: 'listing',
+          title: 'The failing call, and its callers',
+          lines: [{ text: failed.call, marked: true }, ...frames],
+        },
+      ],
+    };
+  },
+});

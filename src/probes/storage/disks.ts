@@ -1,0 +1,54 @@
+// What the disks did between the readings, and which caps on I/O stood in the way.
+import { parseCgroupIo, type IoCap } from '../../parsers/cgroup-io';
+import { parseDiskstats, type DiskTotals } from '../../parsers/proc-diskstats';
+import type { Counters, Files } from '../triage/counters';
+import { filesIn, levelsOf, type Process } from '../triage/process';
+
+/** Those that did anything, the busiest first. */
+export function diskActivityOf({ before, after }: Counters): DiskTotals[] {
+  const earlier = parseDiskstats(before.get('/proc/diskstats') ?? '');
+  const disks = [...parseDiskstats(after.get('/proc/diskstats') ?? '')].map(([device, now]) => {
+    const rise = (counter: Exclude<keyof DiskTotals, 'name'>): number =>
+      Math.max(0, now[counter] - (earlier.get(device) ?? now)[counter]);
+    return {
+      name: now.name,
+      reads: rise('reads'),
+      readBytes: rise('readBytes'),
+      readMs: rise('readMs'),
+      writes: rise('writes'),
+      writeBytes: rise('writeBytes'),
+      writeMs: rise('writeMs'),
+    };
+  });
+  return disks
+    .filter(({ reads, writes }) => reads + writes > 0)
+    .sort((a, b) => b.readMs + b.writeMs - (a.readMs + a.writeMs));
+}
+
+export interface PlacedCap extends IoCap {
+  path: string;
+  deviceName: string;
+}
+
+export function ioCapsOf(process: Process | undefined, files: Files): PlacedCap[] {
+  const disks = parseDiskstats(files.get('/proc/diskstats') ?? '');
+  return levelsOf(process, 'blkio').flatMap((level) =>
+    parseCgroupIo(filesIn(files, level)).map((cap) => ({
+      ...cap,
+      path: `${level.folder}/${cap.file}`,
+      deviceName: disks.get(cap.device)?.name ?? cap.device,
+    })),
+  );
+}
+
+/** Each cap with the time that the I/O between the readings needs at its rate, the longest first. */
+export function strainedCapsOf({ process, before, after }: Counters): (PlacedCap & { neededMs: number })[] {
+  const keyOf = ({ path, device, key }: PlacedCap): string => [path, device, key].join();
+  const earlier = new Map(ioCapsOf(process, before).map((cap) => [keyOf(cap), cap.used]));
+  return ioCapsOf(process, after)
+    .map((cap) => ({
+      ...cap,
+      neededMs: (1000 * (cap.used - (earlier.get(keyOf(cap)) ?? cap.used))) / cap.perSecond,
+    }))
+    .sort((a, b) => b.neededMs - a.neededMs);
+}

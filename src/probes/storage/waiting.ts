@@ -1,0 +1,119 @@
+// Why did the subject wait for storage: dirty-page throttling, a cgroup's cap, or the device itself?
+import { z } from 'zod';
+import { sum } from '../../statistics';
+import { formatFigure } from '../../units';
+import { limitedLevels, memoryLevelsOf } from '../memory/levels';
+import type { Reading } from '../probe';
+import type { Budget } from '../triage/budget';
+import { riseOf, type Counters } from '../triage/counters';
+import type { Observation } from '../triage/watch';
+import { dirtyLevelsOf } from './dirty';
+import { diskActivityOf, strainedCapsOf, type PlacedCap } from './disks';
+
+export const storageFacts = z.object({
+  diskWaitMs: z.number().describe('Wall time spent waiting for storage, without dirty-page pauses'),
+  diskName: z.string().describe('The busiest device'),
+  diskLatencyMs: z.number().describe('Its mean time for a request of the kind that was waited for'),
+  ioCapReached: z.boolean().describe("A cgroup's cap on I/O accounts for the wait"),
+  ioCap: z.string().describe('That cap in words'),
+  ioCapKey: z.string().describe('Its kind: rbps, wbps, riops or wiops'),
+  ioCapValue: z.number().describe('Its value, in bytes or requests a second'),
+  ioCapDevice: z.string().describe("Its device's name"),
+  ioCapLifted: z.string().describe('The line that lifts it, when written to its file'),
+  ioCapFile: z.string().describe('The file that sets it'),
+  writebackPauseMs: z
+    .number()
+    .describe('Wall time for which the kernel paused writes, to let dirty pages drain'),
+  dirtiedBytes: z.number().describe('Page cache that was dirtied meanwhile, on the whole host'),
+  dirtyLimitBytes: z.number().describe("The host's limit on dirty page cache"),
+});
+export type StorageFacts = z.infer<typeof storageFacts>;
+
+/** Writes into the page cache, which sleep only when the kernel holds them back. */
+const BUFFERED_WRITE = /(Write|Extend)$/;
+/** In a cgroup, writers are paused at about this share of its memory, by the default ratios. */
+const CGROUP_PAUSE_SHARE = 0.1;
+
+export function describeCap({ key, perSecond, deviceName }: PlacedCap): string {
+  const rate = key.endsWith('bps')
+    ? formatFigure(perSecond, 'bytes')
+    : `${formatFigure(perSecond, 'count')} requests`;
+  return `${rate} a second for ${key.startsWith('r') ? 'reads from' : 'writes to'} ${deviceName}`;
+}
+
+/** Undefined when no IO wait event was sampled. */
+function shareOfIoEvents({ waits = [] }: Observation, pattern: RegExp): number | undefined {
+  const io = waits.filter(({ type, event }) => type === 'IO' || event === 'WALWrite');
+  const totalMs = sum(io.map(({ ms }) => ms));
+  const matching = io.filter(({ type, event = '' }) => type === 'IO' && pattern.test(event));
+  return totalMs > 0 ? sum(matching.map(({ ms }) => ms)) / totalMs : undefined;
+}
+
+/**
+ * Where a task sleeps is shown only to its owner and to root. For others, sleeping in a buffered write while
+ * enough was dirtied to reach the threshold means the same. Undefined when neither can be told.
+ */
+function pauseMsOf(
+  observation: Observation,
+  counters: Counters,
+  budget: Budget,
+  dirtiedBytes: number,
+): number | undefined {
+  const { main, workers, waits } = observation;
+  const places = [...(main?.blocked.keys() ?? []), ...(workers?.blocked.keys() ?? [])];
+  if (places.some((place) => place !== '0')) return budget.dirtyPause;
+
+  const [before, after] = [counters.before, counters.after].map((files) =>
+    dirtyLevelsOf(files, counters.pageBytes),
+  );
+  if (!before || !after) return undefined;
+  if (!main) return Math.min(before.dirtyBytes, after.dirtyBytes) >= 0.8 * after.pauseBytes ? budget.disk : 0;
+  const [cgroup] = limitedLevels(memoryLevelsOf(counters.process, counters.before));
+  const pauseBytes = Math.min(before.pauseBytes, (cgroup?.limit?.bytes ?? Infinity) * CGROUP_PAUSE_SHARE);
+  if (budget.disk === 0 || before.dirtyBytes + dirtiedBytes < pauseBytes) return 0;
+  return waits && budget.disk * (shareOfIoEvents(observation, BUFFERED_WRITE) ?? 0);
+}
+
+export function readStorage(
+  observation: Observation,
+  counters: Counters,
+  budget: Budget,
+): Reading<StorageFacts> {
+  const dirtiedBytes = Number(riseOf(counters, '/proc/vmstat', 'nr_dirtied')) * counters.pageBytes;
+  const writebackPauseMs = pauseMsOf(observation, counters, budget, dirtiedBytes);
+  const blockedMs = budget.disk + budget.dirtyPause;
+
+  const [disk] = diskActivityOf(counters);
+  // Writes queue deeply in the background on any disk, so a reader is judged by reads alone.
+  const readShare =
+    shareOfIoEvents(observation, /Read|Prefetch|Aio/) ?? (disk && disk.reads >= disk.writes ? 1 : 0);
+  const reading = readShare >= 0.5;
+  const [requests = 0, busyMs = 0] = reading ? [disk?.reads, disk?.readMs] : [disk?.writes, disk?.writeMs];
+  const cap = strainedCapsOf(counters).find(
+    ({ key, neededMs }) => key.startsWith(reading ? 'r' : 'w') && blockedMs > 0 && neededMs >= blockedMs / 2,
+  );
+  return {
+    facts: {
+      diskWaitMs: blockedMs - (writebackPauseMs ?? 0),
+      diskName: disk?.name,
+      diskLatencyMs: requests > 0 ? busyMs / requests : undefined,
+      ioCapReached: cap !== undefined,
+      ...(cap && {
+        ioCap: describeCap(cap),
+        ioCapKey: cap.key,
+        ioCapValue: cap.perSecond,
+        ioCapDevice: cap.deviceName,
+        ioCapLifted: `${cap.device} ${cap.file === 'io.max' ? `${cap.key}=max` : 0}`,
+        ioCapFile: cap.path,
+      }),
+      writebackPauseMs,
+      dirtiedBytes,
+      dirtyLimitBytes: dirtyLevelsOf(counters.before, counters.pageBytes)?.limitBytes,
+    },
+    blocks: [],
+    unmeasured: {
+      diskLatencyMs: 'No local disk served the I/O that was waited for. It may be on a network file system.',
+      writebackPauseMs: "Only the process's owner and root may see where it sleeps. Connect as one of them.",
+    },
+  };
+}

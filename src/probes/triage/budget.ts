@@ -1,0 +1,117 @@
+// Divides the subject's wall time. Counters give the time on a CPU and in the run queue exactly; samples only
+// say what the rest was spent on, and what they do not cover stays unexplained.
+import { sum } from '../../statistics';
+import type { TaskTimes } from './task-samples';
+import type { Wait } from './wait-sampler';
+import type { Observation } from './watch';
+
+const NOTHING = {
+  user: 0,
+  kernel: 0,
+  runQueue: 0,
+  /** By SQL alone: no wait event, so on a CPU or waiting for one. */
+  running: 0,
+  /** By SQL alone: an IO wait event, which the page cache may well have served. */
+  files: 0,
+  disk: 0,
+  dirtyPause: 0,
+  kernelLock: 0,
+  lock: 0,
+  lwLock: 0,
+  client: 0,
+  workers: 0,
+  sleep: 0,
+  idle: 0,
+  otherWait: 0,
+};
+
+export type Shares = typeof NOTHING;
+export type Budget = Shares & { unexplained: number };
+type Kind = keyof Shares;
+
+const KIND_OF_TYPE: Record<string, Kind> = {
+  Lock: 'lock',
+  LWLock: 'lwLock',
+  IO: 'files',
+  Client: 'client',
+  Timeout: 'sleep',
+  Activity: 'idle',
+};
+/** Asleep while another process does the I/O, so never in state D. */
+const WAITS_FOR_OTHERS_IO = /^(Aio.*|BufferI[Oo]|WALWrite|WALBufMapping)$/;
+const WAITS_FOR_WORKERS =
+  /^(BgWorker|Bgworker|ExecuteGather|Hash|MessageQueue|Parallel|AppendReady|BtreePage)/;
+
+function kindOf({ state, type, event = '' }: Wait): Kind {
+  if (state?.startsWith('idle') || event === 'ClientRead') return 'idle';
+  if (!type) return 'running';
+  if (WAITS_FOR_OTHERS_IO.test(event) && (type !== 'IO' || event.startsWith('Aio'))) return 'disk';
+  if (type === 'IPC' && WAITS_FOR_WORKERS.test(event)) return 'workers';
+  return KIND_OF_TYPE[type] ?? 'otherWait';
+}
+
+export function longestInternalWait(waits: readonly Wait[]): string | undefined {
+  const [longest] = waits
+    .filter((wait) => ['lwLock', 'otherWait'].includes(kindOf(wait)))
+    .sort((a, b) => b.ms - a.ms);
+  return longest && `${longest.type}: ${longest.event}`;
+}
+
+function kindOfPlace(place: string): Kind {
+  if (place.includes('balance_dirty_pages')) return 'dirtyPause';
+  return /rwsem|mutex|mmap|lock_mm/.test(place) ? 'kernelLock' : 'disk';
+}
+
+const totalOf = (shares: Shares): number => sum(Object.values(shares));
+
+function combine(a: Shares, b: Shares, factor: number): Shares {
+  const result = { ...a };
+  for (const kind of Object.keys(b) as Kind[]) result[kind] += b[kind] * factor;
+  return result;
+}
+
+function atMost(shares: Shares, limitMs: number): Shares {
+  const totalMs = totalOf(shares);
+  return totalMs > limitMs ? combine(NOTHING, shares, Math.max(0, limitMs) / totalMs) : shares;
+}
+
+function counted(tasks: TaskTimes | undefined): Shares {
+  if (!tasks) return NOTHING;
+  return { ...NOTHING, user: tasks.userMs, kernel: tasks.kernelMs, runQueue: tasks.runQueueMs ?? 0 };
+}
+
+function sampled(tasks: TaskTimes | undefined, waits: readonly Wait[], role: Wait['role']): Shares {
+  const shares = { ...NOTHING };
+  for (const wait of waits) if (wait.role === role) shares[kindOf(wait)] += wait.ms;
+  if (!tasks) return shares;
+  for (const [place, ms] of tasks.blocked) shares[kindOfPlace(place)] += ms;
+  return { ...shares, running: 0, files: 0 };
+}
+
+/** `idleIsLatency`: a statement's backend is idle only while messages travel. */
+export function budgetOf({ wallMs, main, workers, waits = [] }: Observation, idleIsLatency: boolean): Budget {
+  const asleep = sampled(main, waits, 'main');
+  if (idleIsLatency) asleep.idle = 0;
+  // Several threads can spend more than the wall time between them, and then it is their shares that count.
+  const roomMs = wallMs * (main?.count ?? 1) - totalOf(counted(main));
+  let shares = atMost(combine(counted(main), atMost(asleep, roomMs), 1), wallMs);
+
+  // While the leader waits for its workers, the time goes wherever theirs does.
+  const ofWorkers = { ...combine(counted(workers), sampled(workers, waits, 'worker'), 1), workers: 0 };
+  if (totalOf(ofWorkers) > 0) {
+    shares = combine({ ...shares, workers: 0 }, ofWorkers, shares.workers / totalOf(ofWorkers));
+  }
+  return { ...shares, unexplained: Math.max(0, wallMs - totalOf(shares)) };
+}
+
+/** For the host, where the sessions' waits are added up and the kernel's stall times stand for the rest. */
+export function hostBudgetOf({ wallMs, waits = [] }: Observation, stalls: Partial<Shares>): Budget {
+  const { lock, lwLock } = sampled(undefined, waits, 'main');
+  return {
+    ...NOTHING,
+    ...stalls,
+    lock: Math.min(wallMs, lock),
+    lwLock: Math.min(wallMs, lwLock),
+    unexplained: 0,
+  };
+}

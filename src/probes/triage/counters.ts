@@ -1,0 +1,128 @@
+// The kernel's counters, read just before and just after the workload.
+import { Unavailable } from '../../errors';
+import { CPU_FILES } from '../../parsers/cgroup-cpu';
+import { IO_FILES } from '../../parsers/cgroup-io';
+import { MEMORY_FILES } from '../../parsers/cgroup-memory';
+import { parseCounters } from '../../parsers/counters';
+import type { Evidence } from '../../record/investigation';
+import { sh } from '../../target/quote';
+import type { Host } from '../../target/target';
+import { commandEvidence, findEvidence, ifAvailable } from '../evidence';
+import { hostFilesOf, keepHostFiles } from '../host/files';
+import type { Context } from '../probe';
+import { cgroupPaths, processOf, type Process } from './process';
+import { samplerScript } from './task-samples';
+
+const NAME = 'counters';
+const DIVIDER = 'AFTER';
+const HOST_FILES = [
+  'uptime',
+  'stat',
+  'vmstat',
+  'diskstats',
+  'pressure/cpu',
+  'pressure/memory',
+  'pressure/io',
+];
+
+export type Files = ReadonlyMap<string, string>;
+
+export interface Counters {
+  /** The watched process. For the host, a backend that stands in for the server. */
+  process?: Process;
+  before: Files;
+  after: Files;
+  /** From one reading to the other, which is a little longer than the workload. */
+  windowMs: number;
+  pageBytes: number;
+}
+
+function pathsFor(process: Process | undefined): string[] {
+  const ownFiles = process ? ['status', 'io', 'sched'].map((file) => `${process.pid}/${file}`) : [];
+  const parent = process ? [`${process.parentPid}/stat`] : [];
+  return [
+    ...[...HOST_FILES, 'meminfo', ...ownFiles, ...parent].map((file) => `/proc/${file}`),
+    ...cgroupPaths(process, 'cpu', CPU_FILES),
+    ...cgroupPaths(process, 'memory', MEMORY_FILES),
+    ...cgroupPaths(process, 'blkio', IO_FILES),
+  ];
+}
+
+export interface Watch {
+  process?: Process;
+  /** Whether to sample the process's threads, and the workers of this backend. */
+  sample: boolean;
+  backendPid?: number;
+}
+
+export async function startCountersByShell(
+  context: Context,
+  host: Host,
+  { process, sample, backendPid }: Watch,
+): Promise<() => Promise<void>> {
+  const job = await host.start({
+    script: sh`
+counters() { grep -Hsv -e '^intr' -e '^softirq' ${pathsFor(process)}; }
+counters
+${process && sample ? samplerScript(process, backendPid) : sh`echo READY; read -r line`}
+echo ${DIVIDER}; counters; true`,
+    ...('seconds' in context.subject && { timeoutMs: (context.subject.seconds + 60) * 1000 }),
+  });
+  const stop = async (): Promise<void> => context.keep(commandEvidence(NAME, await job.finish()));
+  if (await job.ready) return stop;
+  await stop();
+  throw new Unavailable(`The counters could not be read on ${host.name}.`);
+}
+
+export async function startCountersBySql(context: Context, { process }: Watch): Promise<() => Promise<void>> {
+  let paths = pathsFor(process);
+  await keepHostFiles(context, 'before', paths).catch((error: unknown) => {
+    if (!(error instanceof Unavailable)) throw error;
+    // One unreadable file fails the query, and these are there but unreadable while PSI is off.
+    paths = paths.filter((path) => !path.includes('pressure'));
+    return keepHostFiles(context, 'before', paths);
+  });
+  return () => ifAvailable(() => keepHostFiles(context, 'after', paths));
+}
+
+function readingsOf(evidence: readonly Evidence[]): [Files, Files] {
+  const job = findEvidence(evidence, NAME);
+  if (!job) return [hostFilesOf(evidence, 'before'), hostFilesOf(evidence, 'after')];
+  const [before = '', after = ''] = job.output.split(`\n${DIVIDER}\n`);
+  return [hostFilesOf([{ ...job, output: before }], NAME), hostFilesOf([{ ...job, output: after }], NAME)];
+}
+
+export function counterIn(files: Files, path: string, name: string): number | undefined {
+  return parseCounters(files.get(path) ?? '').get(name);
+}
+
+/** The kernel states no page size, but it counts mapped memory both in pages and in bytes. */
+export function pageBytesOf(files: Files): number {
+  const ratio =
+    Number(counterIn(files, '/proc/meminfo', 'Mapped')) /
+    Number(counterIn(files, '/proc/vmstat', 'nr_mapped'));
+  return [16_384, 65_536].find((size) => Math.abs(ratio / size - 1) < 0.1) ?? 4096;
+}
+
+export function countersOf(evidence: readonly Evidence[], wallMs: number): Counters | undefined {
+  const [before, after] = readingsOf(evidence);
+  if (!before.has('/proc/stat') || !after.has('/proc/stat')) return undefined;
+  const uptimeMs = (files: Files): number => parseFloat(files.get('/proc/uptime') ?? '0') * 1000;
+  const windowMs = Math.max(wallMs, uptimeMs(after) - uptimeMs(before));
+  return { process: processOf(evidence), before, after, windowMs, pageBytes: pageBytesOf(before) };
+}
+
+/** The sampler's lines, which the shell prints between the two readings. */
+export function shellSamplesOf(evidence: readonly Evidence[]): string | undefined {
+  return findEvidence(evidence, NAME)?.output;
+}
+
+/** How far a figure rose. Undefined unless it was read both times. */
+export function rise(counters: Counters, read: (files: Files) => number | undefined): number | undefined {
+  const [before, after] = [read(counters.before), read(counters.after)];
+  return before === undefined || after === undefined ? undefined : Math.max(0, after - before);
+}
+
+export function riseOf(counters: Counters, path: string, name: string): number | undefined {
+  return rise(counters, (files) => counterIn(files, path, name));
+}

@@ -1,0 +1,98 @@
+// Where did the time go? One watched run answers for every layer, with no root and nothing attached.
+import { z } from 'zod';
+import { Unavailable } from '../../errors';
+import type { Block } from '../../record/blocks';
+import type { Evidence } from '../../record/investigation';
+import { wholeFacts } from '../plan/facts';
+import { defineProbe } from '../probe';
+import { hostBar, wallTimeBar } from './bar';
+import { blockerFacts, blockersOf } from './blockers';
+import { diskTable, layerFigures, LAYERS, waitTable } from './details';
+import { failureFacts, readFailure } from './failure';
+import { layerFacts, readLayers } from './layers';
+import { keepEstimate, keepSecondRun, readPhases, watchedForm } from './phases';
+import { observationOf, watch } from './watch';
+
+export const wallTime = defineProbe({
+  id: 'wall-time',
+  impact: 'runs-statement',
+  needs: "SQL alone for wait events; a shell or a superuser for the kernel's counters",
+  runs: 'The statement, between two readings of /proc and the cgroups, while pg_stat_activity and /proc/PID/stat are sampled',
+  subjects: ['statement', 'backend', 'process', 'host'],
+  pace: 'timed',
+  options: z.strictObject({
+    show: z.enum(LAYERS).optional().describe("Also shows this layer's figures"),
+    phases: z
+      .boolean()
+      .default(false)
+      .describe('Also tells planning, JIT and sending results apart, for which a quick statement runs twice'),
+  }),
+  facts: z.object({
+    subjectName: z.string().describe('What was watched, in words: "the statement", "the host"'),
+    wallMs: z.number().describe('How long the statement took, or how long the subject was watched'),
+    ownWorkMs: z
+      .number()
+      .describe(
+        'Wall time spent running the plan, without planning, JIT, sending results and any known wait',
+      ),
+    ...layerFacts.shape,
+    ...blockerFacts.shape,
+    ...failureFacts.shape,
+    ...wholeFacts,
+  }),
+
+  async collect(context) {
+    if (context.subject.kind !== 'statement') return watch(context);
+    const { phases } = context.options;
+    const estimate = await keepEstimate(context);
+    const evidence: Evidence[] = [];
+    const keep = (item: Evidence): void => {
+      evidence.push(item);
+      context.keep(item);
+    };
+    await watch({ ...context, keep }, phases ? watchedForm(estimate) : undefined);
+    if (phases) await keepSecondRun(context, observationOf(evidence), estimate);
+  },
+
+  interpret(evidence, { subject, options }) {
+    const observation = observationOf(evidence);
+    const { wallMs, counters, waits } = observation;
+    const { budget, facts, unmeasured } = readLayers(observation, subject);
+    const failure = readFailure(observation, Number(facts.oomKills) > 0);
+    if (!counters && !waits && subject.kind !== 'statement') {
+      throw new Unavailable(`${observation.whyNoCounters} ${observation.whyNoWaits}`);
+    }
+    const ofStatement = subject.kind === 'statement';
+    const phases = ofStatement ? readPhases(evidence, observation, budget) : undefined;
+    const blockers = blockersOf(evidence);
+
+    const notes = [
+      failure.errorMessage && `The statement failed: ${failure.errorMessage} (SQLSTATE ${failure.sqlState}).`,
+      !counters && `This is what SQL alone shows. ${observation.whyNoCounters}`,
+    ];
+    const divided = wallTimeBar(wallMs, budget, { ...facts, ...phases?.facts }, ofStatement);
+    const bar = subject.kind === 'host' ? counters && hostBar(counters) : divided.bar;
+    return {
+      facts: {
+        subjectName: `the ${subject.kind}`,
+        wallMs,
+        ownWorkMs: ofStatement && (counters ?? waits) ? divided.ownWorkMs : undefined,
+        ...facts,
+        ...phases?.facts,
+        ...blockers.facts,
+        ...failure,
+      },
+      blocks: [
+        ...layerFigures(options.show, facts),
+        ...(bar ? [bar] : []),
+        ...notes.flatMap((text): Block[] => (text ? [{ kind: 'text', text }] : [])),
+        ...(phases?.blocks ?? []),
+        ...blockers.blocks,
+        ...waitTable(observation),
+        ...(options.show === 'storage' ? diskTable(observation) : []),
+      ],
+      plan: options.phases ? phases?.plan : undefined,
+      unmeasured: { ...unmeasured, ...phases?.unmeasured },
+    };
+  },
+});

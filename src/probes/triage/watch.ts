@@ -1,0 +1,131 @@
+// Watches the subject with whatever this target allows: counters, task samples and wait events.
+import { Failure, messageOf, Unavailable } from '../../errors';
+import type { Evidence } from '../../record/investigation';
+import { findEvidence, ifAvailable } from '../evidence';
+import { observe, workloadOf, type Observer, type WorkloadResult } from '../observe';
+import type { Context } from '../probe';
+import {
+  countersOf,
+  shellSamplesOf,
+  startCountersByShell,
+  startCountersBySql,
+  type Counters,
+} from './counters';
+import { CONNECTION_LOST } from './failure';
+import { isPostgres, keepProcess, type Process } from './process';
+import { taskTimesOf, type TaskTimes } from './task-samples';
+import { sqlSamplesOf, startWaitSampler, waitsOf, type Wait } from './wait-sampler';
+
+const NO_COUNTERS = 'no-counters';
+const NO_WAITS = 'no-wait-events';
+const LOST = 'lost-connection';
+
+type Stop = () => Promise<void>;
+
+/** Half a picture is still worth having, so an observer that cannot start leaves its reason instead. */
+async function optional(context: Context, name: string, start: () => Promise<Stop>): Promise<Stop> {
+  try {
+    return await start();
+  } catch (error) {
+    if (!(error instanceof Unavailable)) throw error;
+    context.keep({ name, kind: 'input', command: '', output: error.message, durationMs: 0 });
+    return () => Promise.resolve();
+  }
+}
+
+/** A process may be a backend, which PostgreSQL knows by the innermost of its PIDs. */
+async function backendPidOf(
+  { target }: Context,
+  { pid, name, status }: Process,
+): Promise<number | undefined> {
+  if (!isPostgres(name)) return undefined;
+  const inner = Number(/^NSpid:.*\t(\d+)$/m.exec(status)?.[1] ?? pid);
+  return (await ifAvailable(async () => (await target.host()).pidOf(inner))) === pid ? inner : undefined;
+}
+
+async function requireBackend({ target }: Context, pid: number): Promise<void> {
+  const { rows } = await target.database().query(`SELECT pid FROM pg_stat_activity WHERE pid = ${pid}`);
+  if (rows.length === 0) throw new Failure('input', `No backend has PID ${pid}. It may have ended.`);
+}
+
+export async function watch(context: Context, explain?: string): Promise<void> {
+  const { subject, target } = context;
+  if (subject.kind === 'backend') await requireBackend(context, subject.pid);
+  const host = await ifAvailable(() => target.host());
+  const sample = subject.kind !== 'host';
+  let backendPid: number | undefined;
+  let readsProc = false;
+  let startedAt: number | undefined;
+
+  const counters: Observer = (watched) =>
+    optional(context, NO_COUNTERS, async () => {
+      backendPid = watched.backendPid;
+      const find = (): Promise<Process> => keepProcess(context, watched.backendPid);
+      const process = sample || !host ? await find() : await ifAvailable(find);
+      if (process && subject.kind === 'process') backendPid = await backendPidOf(context, process);
+      if (host) return startCountersByShell(context, host, { process, sample, backendPid });
+      const stop = await startCountersBySql(context, { process, sample });
+      readsProc = sample;
+      return stop;
+    });
+  const waits: Observer = async () => {
+    const stop = await optional(context, NO_WAITS, () => {
+      if (sample && backendPid === undefined)
+        throw new Unavailable('It is no backend of a connected database.');
+      return startWaitSampler(context, backendPid, readsProc);
+    });
+    startedAt = performance.now();
+    return stop;
+  };
+
+  try {
+    await observe(context, [counters, waits], { explain });
+  } catch (error) {
+    // The kernel may have killed the backend, and then the counters say so.
+    const lost = error instanceof Failure && error.kind === 'connection' && subject.kind === 'statement';
+    if (!lost || !host || startedAt === undefined) throw error;
+    const durationMs = performance.now() - startedAt;
+    context.keep({
+      name: LOST,
+      kind: 'sql',
+      command: subject.sql,
+      output: '',
+      errorOutput: messageOf(error),
+      durationMs,
+    });
+  }
+}
+
+export interface Observation extends WorkloadResult {
+  counters?: Counters;
+  main?: TaskTimes;
+  workers?: TaskTimes;
+  waits?: Wait[];
+  whyNoCounters: string;
+  whyNoWaits: string;
+}
+
+export function observationOf(evidence: readonly Evidence[]): Observation {
+  const lost = findEvidence(evidence, LOST);
+  const workload: WorkloadResult = lost
+    ? {
+        wallMs: lost.durationMs,
+        output: '',
+        error: { sqlState: CONNECTION_LOST, message: lost.errorOutput ?? '' },
+      }
+    : workloadOf(evidence);
+  const samples = shellSamplesOf(evidence) ?? sqlSamplesOf(evidence) ?? '';
+  const waits = waitsOf(evidence);
+  const hidden = waits?.some(({ role, state, type }) => role === 'main' && !state && !type);
+  return {
+    ...workload,
+    counters: countersOf(evidence, workload.wallMs),
+    main: taskTimesOf(samples, 'main'),
+    workers: taskTimesOf(samples, 'worker'),
+    waits: hidden ? undefined : waits,
+    whyNoCounters: findEvidence(evidence, NO_COUNTERS)?.output ?? "The host's counters could not be read.",
+    whyNoWaits:
+      findEvidence(evidence, NO_WAITS)?.output ??
+      "This role cannot see what other roles' sessions wait for. Grant it `pg_read_all_stats`.",
+  };
+}
