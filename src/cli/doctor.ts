@@ -1,6 +1,6 @@
 // pgplumb doctor [target flags] [--json]
 import type { Command } from 'commander';
-import { diagnose, type Diagnosis } from '../engine/doctor';
+import type { Diagnosis } from '../engine/doctor';
 import { printable } from '../view/printable';
 import { spaced, Terminal } from '../view/text/terminal';
 import { terminalStyle } from './output';
@@ -19,9 +19,8 @@ function report({ target, checks }: Diagnosis): string {
       available ? 'green' : 'yellow',
     ),
   );
-  return spaced([terminal.wrap(`What pgplumb can measure on ${printable(target.name)}`, 'bold'), lines]).join(
-    '\n',
-  );
+  const place = printable(target.host ?? target.databaseHost ?? target.name);
+  return spaced([terminal.wrap(`What pgplumb can measure on ${place}`, 'bold'), lines]).join('\n');
 }
 
 export function addDoctorCommand(program: Command): void {
@@ -32,6 +31,8 @@ export function addDoctorCommand(program: Command): void {
   )
     .option('--json', 'print the checks as JSON')
     .action(async (flags: TargetFlags & { json?: boolean }) => {
+      // The drivers load only for the commands that connect.
+      const { diagnose } = await import('../engine/doctor');
       const interrupted = new AbortController();
       process.once('SIGINT', () => interrupted.abort());
       const options = { prompts: terminalPrompts(flags), signal: interrupted.signal };

@@ -4,6 +4,7 @@ import { Failure, messageOf } from '../errors';
 import { VERSION } from '../installation';
 import { addCheckCommand } from './check';
 import { addCompareCommand } from './compare';
+import { addDoctorCommand } from './doctor';
 import { addListCommand } from './list';
 import { EXIT_STATUS, tell } from './output';
 import { addPlanCommand } from './plan';
@@ -18,6 +19,7 @@ const COMMANDS = [
   addPlanCommand,
   addStatementsCommand,
   addListCommand,
+  addDoctorCommand,
   addCheckCommand,
 ];
 

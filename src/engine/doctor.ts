@@ -54,7 +54,7 @@ async function perfCounts(host: Host, event: string): Promise<boolean> {
     script: sh`perf stat -x, -e ${event} -- true`,
     root: 'preferred',
   });
-  return errorOutput.split('\n').some((line) => /^\d+,/.test(line) && line.includes(event));
+  return errorOutput.split('\n').some((line) => /^[\d.]+,/.test(line) && line.includes(event));
 }
 
 async function withoutPrivilege(host: Host, tool: string): Promise<Unavailable> {

@@ -15,8 +15,6 @@ export interface Container {
 }
 
 const UNSHARE = ['--pid', '--fork', '--kill-child', '--mount-proc'];
-/** `ip link set lo up`, where only perl is sure to be installed. 0x8914 is SIOCSIFFLAGS. */
-const LOOPBACK_UP = `perl -e 'socket S, 2, 2, 0; ioctl S, 0x8914, $up = pack "a16 s x22", "lo", 1 or die $!'`;
 
 async function firstProcessOf(unshare: Program): Promise<number> {
   return Number(await runProgram('ps', ['-o', 'pid=', '--ppid', String(unshare.pid)]));
@@ -35,7 +33,7 @@ export async function startPostgresContainer({ published = false } = {}): Promis
   const port = published ? await freePort() : 5432;
   const asServer = `setpriv --reuid ${uid} --regid ${gid} --clear-groups ${systemPostgres()}`;
   const script = `
-    ${published ? '' : LOOPBACK_UP}
+    ${published ? '' : 'busybox ip link set lo up'}
     mount -t tmpfs -o mode=755 tmpfs /run
     mount -t tmpfs tmpfs ${scratch.path}
     install -d -o ${uid} /run/postgresql

@@ -30,6 +30,7 @@ export async function openDatabase(
   const second = ahead(login.open());
   const sessions = new Turns();
   const queries = new Turns();
+  const direct = connection.announcedPid === server.backend.pid;
   let inSession = false;
   let ending = Promise.resolve();
 
@@ -57,7 +58,7 @@ export async function openDatabase(
       databaseUser: login.route.user,
       serverVersion: server.version,
     },
-    witness: { backend: server.backend, direct: connection.announcedPid === server.backend.pid },
+    witness: { backend: server.backend, direct },
 
     async query(sql, values = []) {
       const watcher = await second.catch((error: unknown) => {
@@ -75,7 +76,7 @@ export async function openDatabase(
     session: (work) =>
       sessions.take(async () => {
         // A pooler may change backends between transactions, so the next starts only when the last has ended.
-        await ending;
+        if (!direct) await ending;
         inSession = true;
         try {
           return await work(await beginSession(connection, rules));

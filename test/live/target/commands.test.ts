@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import type { TargetConfig } from '../../../src/target/config';
 import { sh } from '../../../src/target/quote';
 import { startBusyboxContainer } from '../../lab/container';
-import { findProgram, IS_ROOT } from '../../lab/processes';
+import { IS_ROOT } from '../../lab/processes';
 import { startSshd } from '../../lab/sshd';
 import { failure, forThisTest, open, processesWith, shared, SOON, uniqueSeconds } from './harness';
 
@@ -144,10 +144,7 @@ describe('over SSH', () => {
   });
 });
 
-describe.skipIf(!IS_ROOT || !findProgram('busybox'))(
-  'in a container with only busybox (needs root, and busybox)',
-  () => {
-    const container = shared(startBusyboxContainer);
-    behavesAsAShell(() => ({ exec: container.prefix }));
-  },
-);
+describe.skipIf(!IS_ROOT)('in a container with only busybox (needs root, to make namespaces)', () => {
+  const container = shared(startBusyboxContainer);
+  behavesAsAShell(() => ({ exec: container.prefix }));
+});
