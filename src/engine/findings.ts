@@ -76,8 +76,14 @@ function judge(rule: Rule, playbook: Playbook, facts: Facts, gaps: Gaps): Findin
 
 /** A cause that cannot apply to this kind of subject, such as JIT to a host, is not unknown: it is left out. */
 function applies(rule: Rule, { steps }: Playbook, subject: Subject): boolean {
-  const sources = steps.filter((step) => step.facts.some((fact) => rule.when.facts.includes(fact)));
-  return sources.length === 0 || sources.some(({ probe }) => probe.subjects.includes(subject.kind));
+  const possible = steps.flatMap(({ facts, probe }) =>
+    facts
+      .filter((fact) => rule.when.facts.includes(fact))
+      .map((fact) =>
+        (probe.statementFacts?.includes(fact) ? ['statement'] : probe.subjects).includes(subject.kind),
+      ),
+  );
+  return possible.length === 0 || possible.includes(true);
 }
 
 export function findingsOf(

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StatementFailure, Unavailable } from '../errors';
 import type { Evidence } from '../record/investigation';
+import { OBSERVER_MARGIN_MS } from '../target/limits';
 import type { Command, CommandResult, Session } from '../target/target';
 import { commandEvidence, executionEvidence, requireEvidence } from './evidence';
 import type { Context } from './probe';
@@ -112,7 +113,9 @@ export function commandObserver(
 ): Observer {
   return async (watched) => {
     const host = await context.target.host();
-    const job = await host.start(await commandFor(await watched.hostPid()));
+    const { subject } = context;
+    const timeoutMs = 'seconds' in subject ? subject.seconds * 1000 + OBSERVER_MARGIN_MS : undefined;
+    const job = await host.start({ timeoutMs, ...(await commandFor(await watched.hostPid())) });
     const finish = async (): Promise<CommandResult> => {
       const result = await job.finish();
       context.keep(commandEvidence(name, result));
