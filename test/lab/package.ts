@@ -2,10 +2,11 @@
 import { existsSync } from 'node:fs';
 import { cp, mkdir } from 'node:fs/promises';
 import path from 'node:path';
+import { files } from '../../package.json';
 import { REPOSITORY, runProgram } from './processes';
 import { scratchFolder } from './scratch';
 
-const PACKAGED = ['package.json', 'README.md', 'CHANGELOG.md', 'LICENSE', 'media', 'playbooks'];
+const PACKAGED = ['package.json', ...files.filter((name) => name !== 'dist')];
 
 let built: Promise<string> | undefined;
 let packaged: Promise<string> | undefined;
