@@ -22,10 +22,10 @@ await Promise.all([
   // d3-flame-graph imports styles of its own, which media/flame.css replaces.
   build({
     ...browser,
-    entryPoints: ['src/webview/panel.ts', 'src/webview/report.ts'],
+    entryPoints: ['src/webview/panel.ts', 'src/webview/lesson.ts', 'src/webview/report.ts'],
     loader: { '.css': 'empty' },
   }),
-  build({ ...browser, entryPoints: ['media/panel.css', 'media/report.css'] }),
+  build({ ...browser, entryPoints: ['media/panel.css', 'media/lesson.css', 'media/report.css'] }),
   build({ ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }),
 ]);
 

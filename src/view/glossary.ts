@@ -17,6 +17,18 @@ const ENTRIES: [pattern: string, meaning: string][] = [
   ],
   ['acpi_pm', "The motherboard's power management timer: the kernel's slow clock of last resort."],
   ['kvm-clock', 'The clock that KVM offers its guests. It is fast when the host vouches for a stable TSC.'],
+  [
+    'arch_timer',
+    'The clock inside an arm64 CPU, which is cheap to read unless the kernel works around a flaw in it.',
+  ],
+  [
+    'clock_gettime',
+    'The function that tells the time. EXPLAIN ANALYZE calls it twice for each row of each node.',
+  ],
+  [
+    'pg_test_timing',
+    'A program that comes with PostgreSQL. It reads the clock in a loop, to show what one read costs.',
+  ],
   ['watchdog', 'A kernel check that compares two clocks, and stops using one that seems to drift.'],
   [
     'system calls?|syscalls?',
@@ -38,6 +50,8 @@ const ENTRIES: [pattern: string, meaning: string][] = [
     'gdb',
     'The GNU debugger. It can also show the machine instructions in a program file, without running it.',
   ],
+  ['disassembl(?:y|es?|ed)', "A program's machine instructions, written out so that a person can read them."],
+  ['seccomp', 'A filter on the system calls that a process may make. Containers have one by default.'],
   ['dmesg', "The kernel's log of recent messages."],
   ['sysctl', 'A kernel setting, or the command that reads and changes one.'],
   ['backends?', 'The PostgreSQL server process that serves one connection.'],
@@ -55,6 +69,28 @@ const ENTRIES: [pattern: string, meaning: string][] = [
   ['checkpoints?', 'The moment at which PostgreSQL has written all its changed pages to disk.'],
   ['work_mem', 'The memory that one sort or hash may use before it spills to temporary files.'],
   ['shared_buffers', "PostgreSQL's own cache of table and index pages, shared by all backends."],
+  ['parallel workers?', 'Extra processes that PostgreSQL starts to share the work of one query.'],
+  ['sequential scans?', 'Reading a whole table from start to end, without an index.'],
+  ['nested loops?', 'A join that runs its inner side once for each row of its outer side.'],
+  [
+    'heap fetch(?:es)?',
+    'A visit to the table during an index-only scan, needed where a page has changed since the last vacuum.',
+  ],
+  [
+    'lossy bitmaps?',
+    'A bitmap that outgrew work_mem and remembers only pages, so that every row on them is checked again.',
+  ],
+  ['subplans?', 'The plan of a subquery, which may run once for each row of the query around it.'],
+  ['SQLSTATE', 'The five-character code of a PostgreSQL error, which is the same in every language.'],
+  [
+    'idle in transaction',
+    'A session that began a transaction and now waits for its client, holding its locks meanwhile.',
+  ],
+  [
+    'prepared transactions?',
+    'A transaction that waits for the second phase of its commit. It keeps its locks with no session behind it.',
+  ],
+  ['tmpfs', 'A file system that keeps its files in memory, up to a set size.'],
   ['self times?', 'The time spent in a plan node or function itself, without what it calls.'],
   [
     '/dev/shm',
@@ -72,6 +108,21 @@ const ENTRIES: [pattern: string, meaning: string][] = [
     'CPU quota',
     'The CPU time that a cgroup may use in each period. Once it is spent, its processes wait, even if CPUs are idle.',
   ],
+  ['throttl(?:ed|ing)', 'Made to wait by the kernel, for having reached a limit on CPU time or on writing.'],
+  ['schedulers?', 'The part of the kernel that decides which process runs on which CPU, and when.'],
+  ['wall(?:-clock)? time', 'Time as a clock on the wall shows it: working and waiting together.'],
+  [
+    'kernel (?:CPU|time)',
+    "CPU time that the kernel spends on a process's behalf, in system calls and page faults.",
+  ],
+  ['user (?:CPU|time)', "CPU time spent in the program's own code and its libraries."],
+  [
+    'hardware counters?',
+    'Registers in which the CPU counts events such as cache misses. Most virtual machines hide them.',
+  ],
+  ['KVM', 'The hypervisor built into Linux, on which most clouds run.'],
+  ['burstable', 'A cloud instance that runs at full speed only while it has CPU credits left.'],
+  ['kubelet', 'The Kubernetes agent on each node, which starts pods and sets their limits.'],
   ['run[- ]queues?', 'Where a process that is ready to run waits for its turn on a CPU.'],
   ['context switch(?:es)?', 'A CPU setting one process aside to run another.'],
   ['CPU migrations?', 'The scheduler moving a process to another CPU, whose caches do not hold its data.'],
@@ -97,6 +148,15 @@ const ENTRIES: [pattern: string, meaning: string][] = [
     'MDS',
     'Microarchitectural data sampling: CPU flaws that are mitigated by clearing internal buffers on leaving the kernel.',
   ],
+  [
+    'K?PTI',
+    'Page table isolation: the mitigation for Meltdown, which swaps page tables at every system call.',
+  ],
+  [
+    'IBRS',
+    "Indirect branch restricted speculation: a mitigation for Spectre that limits the CPU's guessing in the kernel.",
+  ],
+  ['microcode', "The CPU's own firmware. An update can add mitigations, or make them cheaper."],
   ['verw', "The x86 instruction that the kernel uses to clear the CPU's internal buffers."],
   [
     'd?TLBs?',
@@ -121,6 +181,16 @@ const ENTRIES: [pattern: string, meaning: string][] = [
   [
     'page faults?',
     'A process touching memory that is not mapped yet. A major fault must also wait for the disk.',
+  ],
+  ['mmap|munmap', "The system calls that map memory or a file into a process's addresses, and unmap it."],
+  [
+    'swap(?:ping)?',
+    'Disk space to which the kernel moves memory that does not fit. Touching that memory again waits for the disk.',
+  ],
+  ['fsync', 'The system call that waits until the changes to a file are safely on disk.'],
+  [
+    'balance_dirty_pages',
+    'The kernel function that pauses a writing process while too many pages wait for the disk.',
   ],
   ['page cache', 'File contents that the kernel keeps in memory.'],
   ['dirty pages?', 'Changed file contents that are still only in memory.'],

@@ -13,6 +13,7 @@ export type Intent =
   | { type: 'runDeeper'; finding: string }
   | { type: 'runAgainAndCompare' }
   | { type: 'export' }
+  | { type: 'takeAsLesson' }
   | { type: 'revealStatement' }
   | { type: 'revealNode'; step: string; node: number }
   | { type: 'toggleTeaching' };

@@ -1,6 +1,10 @@
 import { html } from './html';
 
+export type PageName = 'panel' | 'lesson';
+
 interface PanelResources {
+  /** Of its script and its styles. */
+  name: PageName;
   /** The webview's `cspSource`. */
   cspSource: string;
   /** Random, and new for each page. */
@@ -13,7 +17,7 @@ interface PanelResources {
 const EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='";
 
 /** The empty page that the panel's script fills. */
-export function panelPage({ cspSource, nonce, addressOf }: PanelResources): string {
+export function panelPage({ name, cspSource, nonce, addressOf }: PanelResources): string {
   const policy = `default-src 'none'; style-src ${cspSource} ${EMPTY_STYLE}; script-src 'nonce-${nonce}'; base-uri 'none'; form-action 'none'`;
   return html`<!doctype html>
     <html lang="en">
@@ -22,11 +26,11 @@ export function panelPage({ cspSource, nonce, addressOf }: PanelResources): stri
         <meta http-equiv="Content-Security-Policy" content="${policy}" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <title>pgplumb</title>
-        <link rel="stylesheet" href="${addressOf('dist/panel.css')}" />
+        <link rel="stylesheet" href="${addressOf(`dist/${name}.css`)}" />
       </head>
       <body>
         <main></main>
-        <script nonce="${nonce}" src="${addressOf('dist/panel.js')}"></script>
+        <script nonce="${nonce}" src="${addressOf(`dist/${name}.js`)}"></script>
       </body>
     </html>`.markup;
 }

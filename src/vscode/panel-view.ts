@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { messageOf } from '../errors';
-import { panelPage } from '../view/panel-page';
+import { type PageName, panelPage } from '../view/panel-page';
 import type { FromPanel, Intent, Place, ToPanel } from '../webview/messages';
 import { reportingErrors } from './notify';
 
@@ -11,20 +11,31 @@ interface Content {
   onIntent?(intent: Intent): Promise<void>;
 }
 
+export function loadPage(panel: vscode.WebviewPanel, extensionUri: vscode.Uri, name: PageName): void {
+  const { webview } = panel;
+  const inExtension = (file: string): vscode.Uri => vscode.Uri.joinPath(extensionUri, file);
+  webview.options = { enableScripts: true, localResourceRoots: [inExtension('dist')] };
+  panel.iconPath = inExtension('media/icon.png');
+  webview.html = panelPage({
+    name,
+    cspSource: webview.cspSource,
+    nonce: randomUUID(),
+    addressOf: (file) => webview.asWebviewUri(inExtension(file)).toString(),
+  });
+}
+
 export class PanelView {
   private ready = false;
   private place?: Place;
-  private latestRefresh = 0;
+  private stale = false;
+  private posting = false;
 
   constructor(
     readonly panel: vscode.WebviewPanel,
     extensionUri: vscode.Uri,
     private readonly content: Content,
   ) {
-    const { webview } = panel;
-    const inExtension = (file: string): vscode.Uri => vscode.Uri.joinPath(extensionUri, file);
-    webview.options = { enableScripts: true, localResourceRoots: [inExtension('dist')] };
-    webview.onDidReceiveMessage((message: FromPanel) =>
+    panel.webview.onDidReceiveMessage((message: FromPanel) =>
       reportingErrors(() => {
         if (message.type !== 'ready') return content.onIntent?.(message);
         this.ready = true;
@@ -34,29 +45,36 @@ export class PanelView {
     // A hidden panel loses its page, and says `ready` again when it is shown.
     panel.onDidChangeViewState(() => (this.ready &&= panel.visible));
     panel.onDidDispose(() => (this.ready = false));
-    panel.iconPath = inExtension('media/icon.png');
-    webview.html = panelPage({
-      cspSource: webview.cspSource,
-      nonce: randomUUID(),
-      addressOf: (file) => webview.asWebviewUri(inExtension(file)).toString(),
-    });
+    loadPage(panel, extensionUri, 'panel');
   }
 
   /** Posts the whole state, then goes to `place`. Both wait for the page if it is still loading. */
   async refresh(place?: Place): Promise<void> {
     this.place = place ?? this.place;
-    if (!this.ready) return;
-    const turn = ++this.latestRefresh;
+    this.stale = true;
+    // A record may weigh megabytes, so the changes that come while one is on its way go as one.
+    if (this.posting) return;
+    this.posting = true;
+    try {
+      while (this.stale && this.ready) await this.postState();
+    } finally {
+      this.posting = false;
+    }
+  }
+
+  private async postState(): Promise<void> {
+    this.stale = false;
     const state = await this.content
       .state()
       .catch((error: unknown): ToPanel => ({ type: 'error', message: messageOf(error) }));
-    if (turn !== this.latestRefresh || !this.ready) return;
-    this.post(state);
-    if (this.place) this.post({ type: 'reveal', place: this.place });
+    await this.post(state);
+    if (!this.place || !this.ready) return;
+    const { place } = this;
     this.place = undefined;
+    await this.post({ type: 'reveal', place });
   }
 
-  private post(message: ToPanel): void {
-    void this.panel.webview.postMessage(message);
+  private async post(message: ToPanel): Promise<void> {
+    if (this.ready) await this.panel.webview.postMessage(message);
   }
 }

@@ -58,9 +58,10 @@ export class Panels implements vscode.CustomReadonlyEditorProvider {
     return { uri, dispose: () => undefined };
   }
 
-  resolveCustomEditor({ uri }: vscode.CustomDocument, panel: vscode.WebviewPanel): void {
+  async resolveCustomEditor({ uri }: vscode.CustomDocument, panel: vscode.WebviewPanel): Promise<void> {
+    const name = storedName(uri);
     const view = new PanelView(panel, this.context.extensionUri, {
-      state: () => this.state(uri, panel),
+      state: () => this.state(uri),
       onIntent: (intent) => this.onIntent(intent, uri),
     });
     this.views.set(uri.toString(), view);
@@ -70,8 +71,10 @@ export class Panels implements vscode.CustomReadonlyEditorProvider {
       watcher?.dispose();
       if (this.viewOf(uri) !== view) return;
       this.views.delete(uri.toString());
-      void this.endIfWaiting(storedName(uri));
+      void this.endIfWaiting(name);
     });
+    const summary = name === undefined ? undefined : await this.runs.summary(name);
+    if (summary && this.viewOf(uri) === view) panel.title = label(summary.playbook.title, 40);
   }
 
   async show(uri: vscode.Uri, { place, preserveFocus, keep }: ShowOptions = {}): Promise<void> {
@@ -129,14 +132,20 @@ export class Panels implements vscode.CustomReadonlyEditorProvider {
     if (live?.stepping && isUnfinished(live.run.record)) await this.runs.cancel(live.name);
   }
 
-  private async state(uri: vscode.Uri, panel: vscode.WebviewPanel): Promise<ToPanel> {
+  private async state(uri: vscode.Uri): Promise<ToPanel> {
     const record = await recordAt(this.runs, uri);
-    const live = this.runs.get(storedName(uri)) !== undefined;
+    const run = this.runs.get(storedName(uri));
     const deeper = record.findings.some(({ playbook }) => playbook);
     const usable = deeper ? await this.playbooks.suitedTo(record.subject.kind) : [];
-    if (storedName(uri)) panel.title = label(record.playbook.title, 40);
     const playbooks = Object.fromEntries(usable.map(({ id, title }) => [id, title]));
-    return { type: 'record', record, live, teaching: this.teaching, playbooks };
+    return {
+      type: 'record',
+      record,
+      live: !!run,
+      stepping: run?.stepping,
+      teaching: this.teaching,
+      playbooks,
+    };
   }
 }
 

@@ -6,7 +6,7 @@ import type { Runs } from './runs';
 
 export const RECORD_SCHEME = 'pgplumb';
 
-/** The path is only the tab's label until the record has been read. */
+/** The path is only the tab's label until the panel opens. */
 export function storedUri(name: string): vscode.Uri {
   return vscode.Uri.from({ scheme: RECORD_SCHEME, path: `/${shortName(name)}`, query: name });
 }

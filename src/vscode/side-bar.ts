@@ -4,14 +4,12 @@ import { messageOf } from '../errors';
 import type { Playbook } from '../playbook/playbook';
 import { inline, prose } from '../view/markdown/syntax';
 import { commandOf, type Aim } from '../workspace/command-ids';
-import type { HistoryEntry } from '../workspace/history';
+import { PAGE_SIZE, type HistoryEntry } from '../workspace/history';
 import { label } from '../workspace/plain-text';
 import { isUnfinished, provenance, shortTime, subjectLine } from '../workspace/summary';
 import { themeIcon, VERDICT_ICONS } from './icons';
 import { storedUri } from './records';
 import type { Services } from './services';
-
-const PAGE_SIZE = 50;
 
 /** A row's menus hand the row itself to their command. */
 type Row = Aim & { item: vscode.TreeItem; children?: () => Promise<Row[]> };

@@ -3,18 +3,10 @@ import type { Comparison } from '../record/compare';
 import type { Investigation } from '../record/investigation';
 import type { CopyIntent, Intent } from '../view/intents';
 import type { Place } from '../view/page/page';
-
-export interface RecordState {
-  record: Investigation;
-  /** A run in this window is behind it. Without one, a `running` or `paused` record was interrupted. */
-  live: boolean;
-  teaching: boolean;
-  /** Titles of the playbooks that can be run on this subject, by id. A finding offers no other. */
-  playbooks: Record<string, string>;
-}
+import type { Shown } from '../view/page/record';
 
 export type ToPanel =
-  | ({ type: 'record' } & RecordState)
+  | ({ type: 'record'; teaching: boolean } & Shown)
   | { type: 'comparison'; comparison: Comparison }
   | { type: 'error'; message: string }
   | { type: 'reveal'; place: Place };

@@ -26,6 +26,9 @@ export const COMMANDS = [
   'forgetPasswords',
   'newPlaybook',
   'openPlaybook',
+  'learn',
+  'openAsLesson',
+  'openGuide',
 ] as const;
 
 export type CommandName = (typeof COMMANDS)[number];
@@ -41,6 +44,8 @@ export interface Aim {
   /** The record's URI. */
   record?: string;
   place?: Place;
+  /** A recorded case's id. */
+  case?: string;
 }
 
 export function commandOf(

@@ -7,6 +7,8 @@ import type { Investigation } from '../record/investigation';
 import { isUnfinished, summarize, type Summary } from './summary';
 
 export const RECORD_SUFFIX = '.plumb.json';
+/** How many records the side bar reads at once. */
+export const PAGE_SIZE = 50;
 
 /** A record that cannot be read is still listed, with the reason. */
 export type HistoryEntry = { name: string } & ({ summary: Summary } | { summary?: never; error: string });

@@ -22,7 +22,7 @@ export interface Summary extends Pick<Investigation, 'playbook' | 'subject' | 's
   problems: (Finding & { span?: Span })[];
   /** The largest share first. */
   costlyNodes: CostlyNode[];
-  /** The statement's own time, where a plan measured it. */
+  /** The statement's own time, by the wall clock or else by its plan. */
   executionMs?: number;
 }
 
@@ -43,6 +43,7 @@ export function isUnfinished({ status }: Pick<Investigation, 'status'>): boolean
 export function summarize(record: Investigation): Summary {
   const { playbook, subject, startedAt, status } = record;
   const plan = record.steps.findLast((step) => step.plan)?.plan;
+  const wallMs = record.steps.map(({ facts }) => facts.wallMs).find((ms) => typeof ms === 'number');
   const spanOf = ({ node }: Finding): Span | undefined =>
     node === undefined ? undefined : plan?.nodes[node]?.span;
   return {
@@ -54,7 +55,7 @@ export function summarize(record: Investigation): Summary {
     verdict: verdictOf(record),
     problems: record.findings.filter(isProblem).map((finding) => ({ ...finding, span: spanOf(finding) })),
     costlyNodes: plan ? costlyNodes(plan) : [],
-    executionMs: plan?.correction?.executionMs ?? plan?.executionMs,
+    executionMs: wallMs ?? plan?.correction?.executionMs ?? plan?.executionMs,
   };
 }
 

@@ -30,6 +30,12 @@ describe('the page', () => {
     expect(render(paused)).toContain('Interrupted');
   });
 
+  it('offers the next step only to a run that waits for it', () => {
+    const running = { ...paused, status: 'running' as const };
+    expect(render(running, { live: true, stepping: true })).toContain('Next step');
+    expect(render(running, { live: true })).not.toContain('Next step');
+  });
+
   it('offers a deeper playbook only if it can be run', () => {
     expect(render(everything(), { playbooks: { 'cpu-scheduling': 'CPU' } }).match(/runDeeper/g)).toHaveLength(
       1,
@@ -61,7 +67,14 @@ describe('the page', () => {
   it('folds the trivial branches of a large plan, and not the hottest', () => {
     const labels = visibleRows(largePlan(), () => undefined).map(({ node }) => node.label);
     expect(labels.filter((label) => label.startsWith('Seq Scan'))).toEqual(['Seq Scan on part_200']);
+    expect(labels).toHaveLength(12);
     expect(visibleRows(largePlan(), () => true)).toHaveLength(501);
+  });
+
+  it('shows a smaller child that a link leads to, and counts the rest', () => {
+    const rows = visibleRows(largePlan(), (index, part) => (index === 499 && !part) || undefined);
+    expect(rows.at(-1)).toMatchObject({ index: 499, position: 250, siblings: 250 });
+    expect(rows[0].branch.rest).toMatchObject({ children: 240, shown: false });
   });
 
   it('draws a plan whose parents are damaged', () => {
@@ -72,7 +85,12 @@ describe('the page', () => {
   });
 
   it('allows the panel no inline style or script, and needs none', () => {
-    const page = panelPage({ cspSource: 'https://editor.example', nonce: 'abc', addressOf: String });
+    const page = panelPage({
+      name: 'panel',
+      cspSource: 'https://editor.example',
+      nonce: 'abc',
+      addressOf: String,
+    });
     expect(page).toContain('default-src &#39;none&#39;');
     expect(page).not.toContain('unsafe');
     expect(render(everything())).not.toMatch(/\s(style|on\w+)=/);

@@ -11,7 +11,7 @@ import { idOf, type Page } from './page';
 const COMMANDS_SHOWN = 3;
 /** A line this long fits the summary in the narrowest panel. */
 const SHORT_COMMAND = 30;
-const SUMMARY_LENGTH = 200;
+export const SUMMARY_LENGTH = 200;
 const OUTPUT_SHOWN = 200_000;
 const PROMPTS: Record<Evidence['kind'], string> = { command: '$', sql: 'SQL', input: 'Input' };
 

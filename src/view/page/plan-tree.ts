@@ -70,6 +70,7 @@ function rowHtml(page: Page, source: PlanInStep, row: PlanRow, isCursor: boolean
   const selected = page.memory.open[id] ?? false;
   const advice = plan.advice.filter((each) => each.node === index);
   const hottest = index === plan.hottest;
+  const slight = Math.max(node.share ?? 0, node.correctedShare ?? 0) < 1;
   const folded =
     branch?.expanded === false &&
     joined(
@@ -86,7 +87,7 @@ function rowHtml(page: Page, source: PlanInStep, row: PlanRow, isCursor: boolean
   return html`<div
     id="${id}"
     role="treeitem"
-    class="${joined([hottest && 'hottest', node.neverExecuted && 'muted'], ' ')}"
+    class="${joined([hottest && 'hottest', node.neverExecuted && 'muted', slight && 'slight'], ' ')}"
     tabindex="${isCursor ? 0 : -1}"
     aria-level="${node.depth + 1}"
     aria-posinset="${row.position}"
@@ -116,15 +117,43 @@ function rowHtml(page: Page, source: PlanInStep, row: PlanRow, isCursor: boolean
   </div>`;
 }
 
+/** Selecting it shows the smaller children of a node that has very many. */
+function restHtml({ step }: PlanInStep, { node, index, branch }: PlanRow): Html | false {
+  if (!branch?.expanded || !branch.rest) return false;
+  const { children, share, shown } = branch.rest;
+  return html`<div
+    id="${nodeIdOf(step, index)}.rest"
+    role="treeitem"
+    tabindex="-1"
+    aria-level="${node.depth + 2}"
+    aria-selected="${String(shown)}"
+    data-node="${index}"
+    data-parent="${index}"
+  >
+    <div class="node">
+      <span class="name">
+        ${indentation(node.depth + 1)}<span class="twisty"></span>
+        <span class="words link">
+          ${shown ? 'Hide' : 'Show'} ${counted(children, 'smaller node')}, ${formatFigure(share, 'percent')}
+          in all
+        </span>
+      </span>
+    </div>
+  </div>`;
+}
+
 function headingsOf({ basis, correction }: Plan): string[] {
   if (correction) return ['Self time, reported', 'Self time, corrected'];
-  return { time: ['Self time'], cost: ['Share of estimated cost'], none: [] }[basis];
+  return { time: ['Self time'], cost: ['Estimated cost'], none: [] }[basis];
 }
 
 export function planTreeHtml(page: Page, source: PlanInStep): Html {
   const { plan, step } = source;
   const id = planIdOf(step);
-  const rows = visibleRows(plan, (index) => page.memory.open[`${nodeIdOf(step, index)}.branch`]);
+  const rows = visibleRows(
+    plan,
+    (index, part) => page.memory.open[joined([nodeIdOf(step, index), part], '.')],
+  );
   const cursor = rows.findLast(({ index }) => index <= (page.memory.cursors[id] ?? 0));
   const outside = plan.outside.map(
     (part) =>
@@ -138,7 +167,7 @@ export function planTreeHtml(page: Page, source: PlanInStep): Html {
       >${headingsOf(plan).map((heading) => html`<span class="time">${heading}</span>`)}
     </div>
     <div id="${id}" role="tree" aria-label="Plan nodes" aria-multiselectable="true">
-      ${rows.map((row) => rowHtml(page, source, row, row === cursor))}
+      ${rows.map((row) => [rowHtml(page, source, row, row === cursor), restHtml(source, row)])}
     </div>
     ${outside}
   </div>`;

@@ -1,9 +1,12 @@
 // An investigation as a page: the one renderer behind the panel and the report.
 import type { Investigation, Step } from '../../record/investigation';
+import type { StatementSubject } from '../../record/subject';
 import { type Html, html } from '../html';
 import { isUnderWay, outlineOf } from '../outline';
+import { oneLine } from '../printable';
 import { describeContext, joined, RECORDING } from '../wording';
 import { button, detailList, disclosure, linkButton, notice, preformatted } from './controls';
+import { SUMMARY_LENGTH } from './evidence';
 import { otherFindingsHtml, VERDICT_ID, verdictHtml } from './findings';
 import { idOf, type Page } from './page';
 import { inlineHtml, proseHtml } from './prose';
@@ -11,34 +14,47 @@ import { isOpenAtFirst, stepHtml } from './step';
 
 export interface Shown {
   record: Investigation;
+  /** A run in this window is behind it. Without one, a `running` or `paused` record was interrupted. */
   live: boolean;
+  /** The run waits for the reader after each step. */
+  stepping?: boolean;
+  /** Titles of the playbooks that can be run on this subject, by id. A finding offers no other. */
   playbooks: Record<string, string>;
+}
+
+function toolsHtml({ subject, recording, steps }: Investigation): Html {
+  const repeatable = !recording && subject.kind !== 'plan';
+  const teaches = steps.some(({ lesson }) => lesson);
+  return html`<div class="tools">
+    ${repeatable && button('Run again and compare', { type: 'runAgainAndCompare' }, { id: 'run-again' })}
+    ${teaches && button('Take as a lesson', { type: 'takeAsLesson' }, { id: 'take-as-lesson' })}
+    ${button('Export…', { type: 'export' }, { id: 'export' })}
+  </div>`;
+}
+
+/** With its file open beside the panel, a long statement would only push the verdict down. */
+function statementHtml(page: Page, { settings = [], sql }: StatementSubject, inFile: boolean): Html {
+  const text = [...settings.map((setting) => `${setting};`), sql].join('\n');
+  const body = preformatted(text, 'code');
+  if (!inFile || !text.includes('\n')) return body;
+  const summary = html`<code>${oneLine(sql).slice(0, SUMMARY_LENGTH)}</code>`;
+  return html`<div class="commands">
+    ${disclosure(page, { id: 'statement', kind: 'runs', summary, body })}
+  </div>`;
 }
 
 function headerHtml(page: Page, record: Investigation, underWay: boolean): Html {
   const { playbook, subject, recording } = record;
-  const repeatable = !recording && subject.kind !== 'plan';
-  const tools =
-    page.surface === 'panel' &&
-    !underWay &&
-    html`<div class="tools">
-      ${repeatable && button('Run again and compare', { type: 'runAgainAndCompare' }, { id: 'run-again' })}
-      ${button('Export…', { type: 'export' }, { id: 'export' })}
-    </div>`;
-  const inFile = page.surface === 'panel' && !recording && subject.kind === 'statement' && subject.source;
-  const statement =
-    subject.kind === 'statement' &&
-    [...(subject.settings ?? []).map((setting) => `${setting};`), subject.sql].join('\n');
+  const inPanel = page.surface === 'panel';
+  const inFile = inPanel && !recording && subject.kind === 'statement' && subject.source !== undefined;
   return html`<header id="header">
     <div class="title">
-      <div>
-        <h1>${inlineHtml(playbook.title)}</h1>
-        <p class="muted">
-          ${describeContext(record)}
-          ${inFile && html`· ${linkButton('Show in file', { type: 'revealStatement' })}`}
-        </p>
-      </div>
-      ${tools}
+      <h1>${inlineHtml(playbook.title)}</h1>
+      ${inPanel && !underWay && toolsHtml(record)}
+      <p class="muted">
+        ${describeContext(record)}
+        ${inFile && html`· ${linkButton('Show in file', { type: 'revealStatement' })}`}
+      </p>
     </div>
     ${
       recording &&
@@ -48,12 +64,13 @@ function headerHtml(page: Page, record: Investigation, underWay: boolean): Html 
           ${proseHtml(recording.note)}`,
       )
     }
-    ${statement && preformatted(statement, 'code')}
+    ${subject.kind === 'statement' && statementHtml(page, subject, inFile)}
   </header>`;
 }
 
-function progressHtml({ status, steps }: Investigation): Html {
+function progressHtml({ status, steps }: Investigation, stepping = false): Html {
   const waiting = status === 'running';
+  const offersSteps = stepping || !waiting;
   const index = steps.findIndex((step) => step.status === 'running' || step.status === 'pending');
   const step = steps[index];
   const doing = !step
@@ -67,8 +84,8 @@ function progressHtml({ status, steps }: Investigation): Html {
     </div>
     <p role="status">${inlineHtml(doing)}</p>
     <div class="tools">
-      ${button('Next step', { type: 'nextStep' }, { id: 'next-step', primary: true, waiting })}
-      ${button('Run all', { type: 'runAll' }, { id: 'run-all', waiting })}
+      ${offersSteps && button('Next step', { type: 'nextStep' }, { id: 'next-step', primary: true, waiting })}
+      ${offersSteps && button('Run all', { type: 'runAll' }, { id: 'run-all', waiting })}
       ${button('Cancel', { type: 'cancel' }, { id: 'cancel' })}
     </div>
   </section>`;
@@ -110,7 +127,7 @@ function aboutHtml(page: Page, { playbook, subject, target, pgplumbVersion }: In
   return disclosure(page, { id: 'about', summary: 'About this investigation', body: detailList(details) });
 }
 
-export function recordHtml(page: Page, { record, live, playbooks }: Shown): Html {
+export function recordHtml(page: Page, { record, live, stepping, playbooks }: Shown): Html {
   const outline = outlineOf(record, live);
   const findings = { page, record, playbooks };
   const underWay = live && isUnderWay(record);
@@ -119,7 +136,7 @@ export function recordHtml(page: Page, { record, live, playbooks }: Shown): Html
     underWay && !outline.verdict.finding
       ? html`<section id="purpose" class="muted">${proseHtml(playbook.summary)}</section>`
       : verdictHtml(findings, outline);
-  return html`${headerHtml(page, record, underWay)} ${underWay && progressHtml(record)} ${opening}
+  return html`${headerHtml(page, record, underWay)} ${underWay && progressHtml(record, stepping)} ${opening}
     ${otherFindingsHtml(findings, underWay ? { ...outline, unknown: [] } : outline)}
     ${stepsHtml(page, outline.steps, subject.kind === 'statement' ? subject.sql : undefined)}
     <footer id="footer">

@@ -40,7 +40,7 @@ function bodyHtml(page: Page, step: Step, sql?: string): Html {
   const teaches = page.teaching && step.status === 'done' && step.howToRead;
   return html`${page.teaching && html`<div class="muted">${proseHtml(step.why, explained)}</div>`}
   ${step.reason && step.status !== 'skipped' && notice(STATUS_ICONS[step.status], proseHtml(step.reason, explained))}
-  ${evidenceHtml(page, step)} ${blocksHtml(page, idOf('step', step.id), step.blocks, explained)}
+  ${blocksHtml(page, idOf('step', step.id), step.blocks, explained)}
   ${step.plan && planHtml(page, { plan: step.plan, step: step.id, sql }, explained)}
   ${
     teaches &&
@@ -48,7 +48,8 @@ function bodyHtml(page: Page, step: Step, sql?: string): Html {
       <h4>How to read it</h4>
       ${proseHtml(step.howToRead, explained)}
     </div>`
-  }`;
+  }
+  ${evidenceHtml(page, step)}`;
 }
 
 export function isOpenAtFirst({ status, reason, evidence }: Step): boolean {

@@ -1,5 +1,6 @@
 // What each command does. This module and all behind it load at the first command, not at activation.
 import type { Aim, CommandName } from '../../workspace/command-ids';
+import { learn, openAsLesson, openGuide } from '../lessons/commands';
 import { forgetPasswords } from '../prompts';
 import type { Services } from '../services';
 import { addTarget } from './add-target';
@@ -40,4 +41,7 @@ export const HANDLERS: Record<CommandName, (services: Services, aim: Aim) => Pro
   forgetPasswords: ({ context }) => forgetPasswords(context.secrets),
   newPlaybook,
   openPlaybook,
+  learn,
+  openAsLesson,
+  openGuide,
 };

@@ -67,7 +67,7 @@ export async function investigateWith(services: Services, aim: Aim, stepByStep?:
   ];
   const separator = { label: '', kind: vscode.QuickPickItemKind.Separator };
   const title = stepByStep ? 'Investigate step by step with' : 'Investigate with';
-  const choice = await pick([...choices, separator, ...extras], title);
+  const choice = await pick([...extras, separator, ...choices], title);
 
   if (choice.playbook) return run(services, aim, choice.playbook, stepByStep);
   if (choice === CHANGE_PARAMETERS && statement) {

@@ -1,6 +1,7 @@
 // What the panel's buttons do. An intent carries only ids, which are looked up in the record here.
 import * as vscode from 'vscode';
 import { textToCopy, type Intent } from '../../webview/messages';
+import { openAsLesson } from '../lessons/commands';
 import { recordAt, storedName } from '../records';
 import type { Services } from '../services';
 import { exportRecord } from './export';
@@ -29,6 +30,8 @@ export async function onIntent(services: Services, intent: Intent, uri: vscode.U
       return runAgain(services, { record: uri.toString() });
     case 'export':
       return exportRecord(services, { record: uri.toString() });
+    case 'takeAsLesson':
+      return void (await openAsLesson(services, { record: uri.toString() }));
     case 'revealStatement':
       return reveal(await sourceOf(services, uri, subject), subject);
     case 'revealNode': {
