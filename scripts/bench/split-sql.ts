@@ -1,13 +1,16 @@
-// Splitting a 5 MB file beside libpg-query parsing it, and the editor's work for one keystroke.
-import { parse } from 'libpg-query';
-import { canInvestigate } from '../../src/sql/investigable';
-import { locate } from '../../src/sql/locate';
-import { splitStatements } from '../../src/sql/split';
-import { subjectOf } from '../../src/sql/subject';
+// Splitting a 5 MB file beside libpg-query parsing it, each on its first call in a new process.
+import { writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { build } from 'esbuild';
 import { spreadOf } from '../../src/statistics';
+import { REPOSITORY, runProgram } from '../../test/lab/processes';
+import { scratchFolder } from '../../test/lab/scratch';
+import type { Row } from './row';
+import type { Cost } from './split-file';
 
-const MB = 1_000_000;
-const ANNOTATIONS = 10;
+const BYTES = 5_000_000;
+const STATEMENTS_PER_BLOCK = 3;
+const RUNS = 3;
 
 function block(n: number): string {
   return `-- Report ${n}; it's run daily
@@ -23,53 +26,57 @@ CREATE FUNCTION f${n}() RETURNS int AS $body$ BEGIN RETURN ${n}; END $body$ LANG
 `;
 }
 
-function file(blocks: number): string {
-  return Array.from({ length: blocks }, (_, n) => block(n)).join('');
+async function costOf(folder: string, splitter: string, blocks: number): Promise<Cost> {
+  const file = path.join(folder, 'reports.sql');
+  await writeFile(file, Array.from({ length: blocks }, (_, n) => block(n)).join(''));
+  const statements = blocks * STATEMENTS_PER_BLOCK;
+  const costs: Cost[] = [];
+  for (let run = 0; run < RUNS; run++) {
+    const cost = JSON.parse(
+      await runProgram(process.execPath, [path.join(folder, 'split-file.js'), splitter, file]),
+    ) as Cost;
+    if (cost.statements !== statements)
+      throw new Error(`${splitter} found ${cost.statements} of ${statements} statements.`);
+    costs.push(cost);
+  }
+  return {
+    statements,
+    ms: spreadOf(costs.map(({ ms }) => ms)).median,
+    peakMb: Math.max(...costs.map(({ peakMb }) => peakMb)),
+  };
 }
 
-function elapsedMs(work: () => unknown): number {
-  const start = performance.now();
-  work();
-  return performance.now() - start;
+const spell = ({ ms, peakMb }: Cost): string => `${ms.toFixed(0)} ms in ${peakMb.toFixed(0)} MB`;
+
+export async function splitSql(): Promise<Row[]> {
+  // Bundled, so that the memory is not the TypeScript loader's, and placed where libpg-query can be found.
+  const scratch = await scratchFolder('split', path.join(REPOSITORY, 'node_modules'));
+  try {
+    const entryPoints = [path.join(import.meta.dirname, 'split-file.ts')];
+    await build({ entryPoints, bundle: true, packages: 'external', platform: 'node', outdir: scratch.path });
+    const tenthBlocks = Math.ceil(BYTES / 10 / block(5000).length);
+    const tenth = await costOf(scratch.path, 'pgplumb', tenthBlocks);
+    const whole = await costOf(scratch.path, 'pgplumb', 10 * tenthBlocks);
+    const parser = await costOf(scratch.path, 'libpg-query', 10 * tenthBlocks);
+
+    const [speed, time, memory] = [parser.ms / whole.ms, whole.ms / tenth.ms, whole.peakMb / tenth.peakMb];
+    return [
+      {
+        work: `Splitting a 5 MB SQL file (${whole.statements.toLocaleString('en-US')} statements)`,
+        beside: 'libpg-query parsing it',
+        measured: `${speed.toFixed(0)}x faster (${spell(whole)}, against ${spell(parser)})`,
+        target: 'At least 30x faster, under 150 MB',
+        met: speed >= 30 && whole.peakMb < 150,
+      },
+      {
+        work: 'Splitting ten times the statements',
+        beside: '0.5 MB of them',
+        measured: `${time.toFixed(1)}x the time, ${memory.toFixed(1)}x the memory (against ${spell(tenth)})`,
+        target: 'At most 10x',
+        met: time <= 10 && memory <= 10,
+      },
+    ];
+  } finally {
+    await scratch.remove();
+  }
 }
-
-function medianMs(runs: number, work: () => unknown): number {
-  return spreadOf(Array.from({ length: runs }, () => elapsedMs(work))).median;
-}
-
-/** Every annotated statement has been edited, which is the costly case. */
-function keystrokeMs(text: string): number {
-  const subjects = splitStatements(text)
-    .filter((_, index) => index % 300 === 0)
-    .slice(0, ANNOTATIONS)
-    .map((statement) => subjectOf(text, statement, 'reports.sql'));
-  const edited = subjects.reduce((result, { sql }) => result.replace(sql, `${sql} OFFSET 1`), text);
-  return medianMs(31, () => {
-    const statements = splitStatements(edited);
-    return [statements.filter(canInvestigate), subjects.map((subject) => locate(statements, subject))];
-  });
-}
-
-async function main(): Promise<void> {
-  const blocks = Math.round((5 * MB) / block(5000).length);
-  const [text, tenth] = [file(blocks), file(blocks / 10)];
-  const coldMs = elapsedMs(() => splitStatements(text));
-  const peakMb = process.resourceUsage().maxRSS / 1024;
-  const growth = medianMs(7, () => splitStatements(text)) / medianMs(7, () => splitStatements(tenth));
-  const typingMs = keystrokeMs(file(1000));
-
-  await parse('select 1');
-  const start = performance.now();
-  await parse(text);
-  const parserMs = performance.now() - start;
-
-  console.log(`Splitting 5 MB: ${coldMs.toFixed(0)} ms, against libpg-query's ${parserMs.toFixed(0)} ms`);
-  console.log(`  ${(parserMs / coldMs).toFixed(0)}x faster (target: at least 30x)`);
-  console.log(`  ${peakMb.toFixed(0)} MB for the whole process (target: under 150 MB)`);
-  console.log(`  ${growth.toFixed(1)}x the time for 10x the statements (target: at most 10x)`);
-  console.log(
-    `A keystroke in 10,000 lines with ${ANNOTATIONS} edited annotations: ${typingMs.toFixed(1)} ms`,
-  );
-}
-
-void main();
