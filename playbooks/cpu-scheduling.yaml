@@ -38,7 +38,7 @@ steps:
     question: Does moving between CPUs cost it its cache?
     why: A process that is moved to another CPU leaves its cached data behind, and must fetch it again.
     probe: cache-counters
-    when: &restless cpuMigrations >= 20 && cpuMigrations >= 20 * wallMs / 1000
+    when: &restless cpuMigrations >= 20 && cpuMigrationsPerSecond >= 20
     otherwise: It was seldom moved between CPUs.
     howToRead: >-
       Compare with a run on a quiet host. The last-level cache is shared between CPUs, so its hit rate may hold

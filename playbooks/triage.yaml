@@ -5,6 +5,11 @@ summary: Shows where the time goes, names the layer that is to blame, and leads 
 subjects: [statement, backend, process, host]
 
 steps:
+  - id: platform
+    question: What does the database run on?
+    why: Each layer beneath PostgreSQL can hold it up, and the cure differs from one platform to the next.
+    probe: platform
+
   - id: time
     question: Where does the time go?
     why: >-
@@ -54,13 +59,6 @@ steps:
     when: clockIsSlow
     otherwise: The clock is fast, whatever its name.
 
-  - id: platform
-    question: What does this host run on?
-    why: The cure for a slow clock differs from one platform to the next.
-    probe: platform
-    when: clockIsSlow
-    otherwise: The clock needs no cure.
-
 rules:
   - use: off-cpu/lock-wait
   - use: cpu-scheduling/cpu-throttled
@@ -95,6 +93,16 @@ rules:
       - text: See who else waits for it. PostgreSQL's manual explains each name under "Wait Events".
         code: SELECT wait_event_type, wait_event, count(*) FROM pg_stat_activity WHERE state = 'active' GROUP BY 1, 2 ORDER BY 3 DESC;
 
+  - id: kernel-lock-wait
+    title: Locks in the kernel
+    when: kernelLockMs >= 50 && kernelLockPercent >= 20
+    costMs: kernelLockMs
+    headline: Blocked on a lock in the kernel for ${ms(kernelLockMs)}
+    message: Of ${ms(wallMs)}, ${subjectName} spent ${ms(kernelLockMs)} asleep on one of the kernel's own locks, and not waiting for a disk.
+    ruledOut: They took ${ms(kernelLockMs)} of ${ms(wallMs)}.
+    remedies:
+      - text: Run the playbook `off-cpu`, which names the lock and the calls that take it.
+
   - id: statement-failed
     title: Failure or timeout
     when: sqlState != ''
@@ -110,10 +118,10 @@ rules:
 
   - id: own-work
     title: The query's own work
-    when: ownWorkMs >= 20 && ownWorkMs >= 0.7 * wallMs
+    when: ownWorkMs >= 20 && ownWorkPercent >= 70
     severity: info
     costMs: ownWorkMs
-    headline: ${percent(min(100, 100 * ownWorkMs / wallMs))} of the time is the query's own work
+    headline: ${percent(ownWorkPercent)} of the time is the query's own work
     message:
       - when: measured(runQueueMs)
         text: Of ${ms(wallMs)}, ${ms(ownWorkMs)} went into running the plan on a CPU, so only a better plan makes it much faster.

@@ -32,6 +32,7 @@ export const cpuFacts = z.object({
   cpuQuotaHitPercent: z.number().describe('The share of periods in which it ran out'),
   cgroupVersion: z.number().describe("1 or 2, for that quota's cgroup"),
   cpuMigrations: z.number().describe('Times that the process was moved to another CPU'),
+  cpuMigrationsPerSecond: z.number().describe('The same, as a rate'),
   contextSwitches: z.number().describe('Times that the process left a CPU, willingly or not'),
 });
 export type CpuFacts = z.infer<typeof cpuFacts>;
@@ -55,6 +56,13 @@ export function cpuUseOf({ before, after }: Counters, allowed?: number[]): CpuTi
   };
 }
 
+function hasEverCountedSteal({ after }: Counters): boolean {
+  return [...parseProcStat(after.get('/proc/stat') ?? '').values()].some(({ stealMs }) => stealMs > 0);
+}
+
+const NO_STEAL =
+  "This kernel has counted no steal time since boot, so its hypervisor probably reports none. Look at the hypervisor's own figure for CPU wait or ready time.";
+
 const cpuMsOf = (tasks: TaskTimes | undefined): number => (tasks ? tasks.userMs + tasks.kernelMs : 0);
 
 function workerCountOf({ workers, waits = [] }: Observation): number {
@@ -70,12 +78,14 @@ function ownCpuMs(observation: Observation, counters: Counters): number {
   return cpuMsOf(observation.main) + Math.max(cpuMsOf(observation.workers), Math.min(endedMs, atMostMs));
 }
 
-function switchesOf(counters: Counters): Pick<Partial<CpuFacts>, 'cpuMigrations' | 'contextSwitches'> {
+function switchesOf(counters: Counters): Partial<CpuFacts> {
   const folder = `/proc/${counters.process?.pid}`;
   const switches = (kind: string): number =>
     Number(riseOf(counters, `${folder}/status`, `${kind}_ctxt_switches`));
+  const cpuMigrations = riseOf(counters, `${folder}/sched`, 'se.nr_migrations');
   return {
-    cpuMigrations: riseOf(counters, `${folder}/sched`, 'se.nr_migrations'),
+    cpuMigrations,
+    cpuMigrationsPerSecond: (1000 * Number(cpuMigrations)) / counters.windowMs,
     contextSwitches: switches('voluntary') + switches('nonvoluntary'),
   };
 }
@@ -86,13 +96,14 @@ export function readCpu(
   counters: Counters,
   budget: Budget,
   runQueueMs: number | undefined,
+  onBareMetal: boolean,
 ): Reading<CpuFacts> {
   const { wallMs, main, workers } = observation;
   const use = cpuUseOf(counters, main && parseAllowedCpus(counters.process?.status ?? ''));
   const busyMs = use.userMs + use.kernelMs;
   const parallelWorkers = main ? workerCountOf(observation) : 0;
-  const othersMs =
-    (Math.max(0, busyMs - (main ? ownCpuMs(observation, counters) : 0)) * wallMs) / counters.windowMs;
+  const ownMs = main ? ownCpuMs(observation, counters) + counters.watcherCpuMs : 0;
+  const othersMs = (Math.max(0, busyMs - ownMs) * wallMs) / counters.windowMs;
 
   // Runnable, yet neither running nor queued: stolen time, and throttling on kernels that dequeue the task.
   const onCpuMs = budget.user + budget.kernel;
@@ -108,6 +119,7 @@ export function readCpu(
   const crowded = main !== undefined || othersMs >= 0.8 * wallMs * use.count;
   const contentionMs = crowded ? Math.min(queuedMs, othersMs / sharers) : 0;
   const stealShare = use.stealMs / Math.max(1, use.stealMs + busyMs);
+  const stealKnown = onBareMetal || hasEverCountedSteal(counters);
 
   const selfInflicted = parallelWorkers + (main?.count ?? 1) > use.count;
   const heldFromAbove =
@@ -123,11 +135,17 @@ export function readCpu(
       runQueueMs,
       cpuContentionMs: runQueueMs === undefined ? undefined : contentionMs,
       otherCpuPercent: Math.min(100, (100 * othersMs) / (wallMs * use.count)),
-      cpuStealMs: stealShare * (main ? onCpuMs + hiddenMs : Math.min(wallMs, use.stealMs + busyMs)),
-      cpuStealPercent: 100 * stealShare,
+      ...(stealKnown && {
+        cpuStealMs: stealShare * (main ? onCpuMs + hiddenMs : Math.min(wallMs, use.stealMs + busyMs)),
+        cpuStealPercent: 100 * stealShare,
+      }),
       ...(throttlingKnown && { cpuThrottledMs: throttledMs, cpuQuota: quota?.quota ?? 0 }),
       ...(quota && {
-        cpuQuotaNeeded: Math.min(use.count, Math.max(sharers, Math.ceil(1.5 * Number(quota.quota)))),
+        cpuQuotaNeeded: Math.max(
+          sharers,
+          Math.floor(1.5 * Number(quota.quota)),
+          Math.floor(Number(quota.quota)) + 1,
+        ),
         cpuQuotaCgroup: quota.folder,
         cpuQuotaPeriodMs: quota.periodMs,
         cpuQuotaHitPercent: (100 * quota.throttledPeriods) / Math.max(1, quota.periods),
@@ -145,6 +163,8 @@ export function readCpu(
       cpuContentionMs: main
         ? 'This kernel keeps no scheduler statistics (/proc/PID/schedstat).'
         : 'This kernel keeps no pressure figures. Boot it with `psi=1`, or investigate a statement or a process.',
+      cpuStealMs: NO_STEAL,
+      cpuStealPercent: NO_STEAL,
       cpuMigrations: 'This kernel has no /proc/PID/sched, or the subject is not one process.',
     },
   };

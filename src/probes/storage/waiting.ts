@@ -6,6 +6,7 @@ import { limitedLevels, memoryLevelsOf } from '../memory/levels';
 import type { Reading } from '../probe';
 import type { Budget } from '../triage/budget';
 import { riseOf, type Counters } from '../triage/counters';
+import { HIDDEN_PLACE, PLACE_IS_HIDDEN } from '../triage/task-samples';
 import type { Observation } from '../triage/watch';
 import { dirtyLevelsOf } from './dirty';
 import { diskActivityOf, strainedCapsOf, type PlacedCap } from './disks';
@@ -61,7 +62,7 @@ function pauseMsOf(
 ): number | undefined {
   const { main, workers, waits } = observation;
   const places = [...(main?.blocked.keys() ?? []), ...(workers?.blocked.keys() ?? [])];
-  if (places.some((place) => place !== '0')) return budget.dirtyPause;
+  if (places.some((place) => place !== HIDDEN_PLACE)) return budget.dirtyPause;
 
   const [before, after] = [counters.before, counters.after].map((files) =>
     dirtyLevelsOf(files, counters.pageBytes),
@@ -113,7 +114,7 @@ export function readStorage(
     blocks: [],
     unmeasured: {
       diskLatencyMs: 'No local disk served the I/O that was waited for. It may be on a network file system.',
-      writebackPauseMs: "Only the process's owner and root may see where it sleeps. Connect as one of them.",
+      writebackPauseMs: PLACE_IS_HIDDEN,
     },
   };
 }

@@ -59,7 +59,7 @@ export function longestInternalWait(waits: readonly Wait[]): string | undefined 
 
 function kindOfPlace(place: string): Kind {
   if (place.includes('balance_dirty_pages')) return 'dirtyPause';
-  return /rwsem|mutex|mmap|lock_mm/.test(place) ? 'kernelLock' : 'disk';
+  return /rwsem|mutex|mmap|munmap|lock_mm|addr_fault/.test(place) ? 'kernelLock' : 'disk';
 }
 
 const totalOf = (shares: Shares): number => sum(Object.values(shares));
@@ -72,7 +72,7 @@ function combine(a: Shares, b: Shares, factor: number): Shares {
 
 function atMost(shares: Shares, limitMs: number): Shares {
   const totalMs = totalOf(shares);
-  return totalMs > limitMs ? combine(NOTHING, shares, Math.max(0, limitMs) / totalMs) : shares;
+  return totalMs > limitMs ? combine(NOTHING, shares, limitMs / totalMs) : shares;
 }
 
 function counted(tasks: TaskTimes | undefined): Shares {
@@ -93,7 +93,7 @@ export function budgetOf({ wallMs, main, workers, waits = [] }: Observation, idl
   const asleep = sampled(main, waits, 'main');
   if (idleIsLatency) asleep.idle = 0;
   // Several threads can spend more than the wall time between them, and then it is their shares that count.
-  const roomMs = wallMs * (main?.count ?? 1) - totalOf(counted(main));
+  const roomMs = Math.max(0, wallMs * (main?.count ?? 1) - totalOf(counted(main)));
   let shares = atMost(combine(counted(main), atMost(asleep, roomMs), 1), wallMs);
 
   // While the leader waits for its workers, the time goes wherever theirs does.
@@ -106,12 +106,8 @@ export function budgetOf({ wallMs, main, workers, waits = [] }: Observation, idl
 
 /** For the host, where the sessions' waits are added up and the kernel's stall times stand for the rest. */
 export function hostBudgetOf({ wallMs, waits = [] }: Observation, stalls: Partial<Shares>): Budget {
-  const { lock, lwLock } = sampled(undefined, waits, 'main');
-  return {
-    ...NOTHING,
-    ...stalls,
-    lock: Math.min(wallMs, lock),
-    lwLock: Math.min(wallMs, lwLock),
-    unexplained: 0,
-  };
+  const sessions = { ...sampled(undefined, waits, 'main'), idle: 0 };
+  // A busy server always has some session in a lightweight lock, so that counts by its share of them all.
+  const { lwLock, otherWait } = atMost(sessions, wallMs);
+  return { ...NOTHING, ...stalls, lock: Math.min(wallMs, sessions.lock), lwLock, otherWait, unexplained: 0 };
 }

@@ -5,6 +5,7 @@ import { IO_FILES } from '../../parsers/cgroup-io';
 import { MEMORY_FILES } from '../../parsers/cgroup-memory';
 import { parseCounters } from '../../parsers/counters';
 import type { Evidence } from '../../record/investigation';
+import { sum } from '../../statistics';
 import { sh } from '../../target/quote';
 import type { Host } from '../../target/target';
 import { commandEvidence, findEvidence, ifAvailable } from '../evidence';
@@ -35,6 +36,8 @@ export interface Counters {
   /** From one reading to the other, which is a little longer than the workload. */
   windowMs: number;
   pageBytes: number;
+  /** CPU time that the watching shell itself took. */
+  watcherCpuMs: number;
 }
 
 function pathsFor(process: Process | undefined): string[] {
@@ -65,7 +68,7 @@ export async function startCountersByShell(
 counters() { grep -Hsv -e '^intr' -e '^softirq' ${pathsFor(process)}; }
 counters
 ${process && sample ? samplerScript(process, backendPid) : sh`echo READY; read -r line`}
-echo ${DIVIDER}; counters; true`,
+times; echo ${DIVIDER}; counters; true`,
     ...('seconds' in context.subject && { timeoutMs: (context.subject.seconds + 60) * 1000 }),
   });
   const stop = async (): Promise<void> => context.keep(commandEvidence(NAME, await job.finish()));
@@ -104,12 +107,29 @@ export function pageBytesOf(files: Files): number {
   return [16_384, 65_536].find((size) => Math.abs(ratio / size - 1) < 0.1) ?? 4096;
 }
 
+/** From `times`, which prints the shell's and its children's: `0m0.012000s 0m0.004000s`. */
+function shellCpuMsOf(evidence: readonly Evidence[]): number {
+  const times = (shellSamplesOf(evidence)?.match(/^\d+m[\d.]+s \d+m[\d.]+s$/gm) ?? []).join(' ');
+  return sum(
+    [...times.matchAll(/(\d+)m([\d.]+)s/g)].map(
+      ([, minutes, seconds]) => (Number(minutes) * 60 + Number(seconds)) * 1000,
+    ),
+  );
+}
+
 export function countersOf(evidence: readonly Evidence[], wallMs: number): Counters | undefined {
   const [before, after] = readingsOf(evidence);
   if (!before.has('/proc/stat') || !after.has('/proc/stat')) return undefined;
   const uptimeMs = (files: Files): number => parseFloat(files.get('/proc/uptime') ?? '0') * 1000;
   const windowMs = Math.max(wallMs, uptimeMs(after) - uptimeMs(before));
-  return { process: processOf(evidence), before, after, windowMs, pageBytes: pageBytesOf(before) };
+  return {
+    process: processOf(evidence),
+    before,
+    after,
+    windowMs,
+    pageBytes: pageBytesOf(before),
+    watcherCpuMs: shellCpuMsOf(evidence),
+  };
 }
 
 /** The sampler's lines, which the shell prints between the two readings. */

@@ -1,5 +1,6 @@
 // What the watched run shows below its bar: the wait events, and the figures of one layer for a deeper playbook.
 import type { Block, BlockOf } from '../../record/blocks';
+import { sum } from '../../statistics';
 import type { Unit } from '../../units';
 import type { MemoryFacts } from '../memory/reclaim';
 import type { CpuFacts } from '../cpu/waiting';
@@ -7,19 +8,24 @@ import { diskActivityOf } from '../storage/disks';
 import type { StorageFacts } from '../storage/waiting';
 import type { Observation } from './watch';
 
-export const LAYERS = ['cpu', 'memory', 'storage'] as const;
+export const VIEWS = ['cpu', 'memory', 'storage', 'steal', 'threads'] as const;
+type View = (typeof VIEWS)[number];
 const MAX_ROWS = 10;
 
 type Facts = Partial<CpuFacts & MemoryFacts & StorageFacts>;
 type Figure = [label: string, value: number | undefined, unit: Unit, healthy?: string];
 
-const FIGURES: Record<(typeof LAYERS)[number], (facts: Facts) => Figure[]> = {
+const FIGURES: Record<Exclude<View, 'threads'>, (facts: Facts) => Figure[]> = {
   cpu: (facts) => [
     ['In the run queue', facts.runQueueMs, 'ms', 'a few percent of the time'],
     ['Quota periods throttled', facts.cpuQuotaHitPercent, 'percent', 'none'],
     ['CPUs used by others', facts.otherCpuPercent, 'percent'],
     ['Migrations', facts.cpuMigrations, 'count', 'a few a second'],
     ['Context switches', facts.contextSwitches, 'count'],
+  ],
+  steal: (facts) => [
+    ['Steal time', facts.cpuStealPercent, 'percent', 'under 2%'],
+    ['What it cost', facts.cpuStealMs, 'ms'],
   ],
   memory: (facts) => [
     ['Lost to reclaim', facts.reclaimMs, 'ms', 'none'],
@@ -42,8 +48,26 @@ export function figureBlocks(figures: readonly Figure[]): Block[] {
   );
 }
 
-export function layerFigures(layer: (typeof LAYERS)[number] | undefined, facts: Facts): Block[] {
-  return layer ? figureBlocks(FIGURES[layer](facts)) : [];
+function stateBlocks({ main }: Observation): Block[] {
+  if (!main?.sampledMs) return [];
+  const blockedMs = sum([...main.blocked.values()]);
+  const states = {
+    'R: running, or ready to': main.runnableMs,
+    'S: asleep': main.sampledMs - main.runnableMs - blockedMs,
+    'D: held by the kernel': blockedMs,
+  };
+  const bars = Object.entries(states).map(([label, ms]) => ({
+    label,
+    value: Math.max(0, (100 * ms) / main.sampledMs),
+  }));
+  const title =
+    main.count > 1 ? `States of its ${main.count} threads, by sampling` : 'Its states, by sampling';
+  return [{ kind: 'bars', title, unit: 'percent', bars }];
+}
+
+export function leadingBlocks(view: View | undefined, facts: Facts, observation: Observation): Block[] {
+  if (view === 'threads') return stateBlocks(observation);
+  return view ? figureBlocks(FIGURES[view](facts)) : [];
 }
 
 const unlessEmpty = (table: BlockOf<'table'>): Block[] => (table.rows.length > 0 ? [table] : []);

@@ -9,6 +9,7 @@ import { readStorage, storageFacts } from '../storage/waiting';
 import { budgetOf, hostBudgetOf, longestInternalWait, type Budget } from './budget';
 import { rise } from './counters';
 import { isPostgres } from './process';
+import { HIDDEN_PLACE, PLACE_IS_HIDDEN } from './task-samples';
 import type { Observation } from './watch';
 
 export const layerFacts = z.object({
@@ -20,6 +21,8 @@ export const layerFacts = z.object({
     .number()
     .describe('Wall time spent in lightweight locks, extensions and other waits with no part of their own'),
   internalWaitEvent: z.string().describe('The longest of those wait events'),
+  kernelLockMs: z.number().describe("Wall time spent blocked on one of the kernel's own locks"),
+  kernelLockPercent: z.number().describe('The same, as a share of the wall time'),
 });
 type LayerFacts = z.infer<typeof layerFacts>;
 type Layers = Omit<Reading<LayerFacts>, 'blocks'> & { budget: Budget };
@@ -40,7 +43,14 @@ function takesNoLocks({ counters }: Observation, subject: Subject): boolean {
   return subject.kind === 'process' && counters?.process !== undefined && !isPostgres(counters.process.name);
 }
 
-export function readLayers(observation: Observation, subject: Subject): Layers {
+/** Where a task sleeps may be hidden. A backend's wait event can still show that it was I/O. */
+function kernelLocksOf({ main, waits = [], wallMs }: Observation, budget: Budget): Partial<LayerFacts> {
+  const hidden = main?.blocked.has(HIDDEN_PLACE) && budget.disk > wallMs / 10;
+  if (!main || (hidden && !waits.some(({ type }) => type === 'IO'))) return {};
+  return { kernelLockMs: budget.kernelLock, kernelLockPercent: (100 * budget.kernelLock) / wallMs };
+}
+
+export function readLayers(observation: Observation, subject: Subject, onBareMetal: boolean): Layers {
   const { counters, main, waits, whyNoCounters, whyNoWaits } = observation;
   const ofHost = subject.kind === 'host';
   const stalls = { runQueue: stallMs(observation, 'cpu', 'some'), disk: stallMs(observation, 'io', 'full') };
@@ -62,11 +72,23 @@ export function readLayers(observation: Observation, subject: Subject): Layers {
   }
 
   const queueCounted = (ofHost ? stalls.runQueue : main?.runQueueMs) !== undefined;
-  const cpu = readCpu(observation, counters, budget, queueCounted ? budget.runQueue : undefined);
+  const cpu = readCpu(observation, counters, budget, queueCounted ? budget.runQueue : undefined, onBareMetal);
   const memory = readMemory(observation, counters, budget);
   const storage = readStorage(observation, counters, budget);
-  const unmeasured = { ...cpu.unmeasured, ...memory.unmeasured, ...storage.unmeasured, ...noWaits };
-  const facts = { ...cpu.facts, ...memory.facts, ...storage.facts, ...waitFacts };
+  const unmeasured = {
+    ...cpu.unmeasured,
+    ...memory.unmeasured,
+    ...storage.unmeasured,
+    ...noWaits,
+    kernelLockMs: main ? PLACE_IS_HIDDEN : 'The playbook `off-cpu` measures it for a whole host.',
+  };
+  const facts = {
+    ...cpu.facts,
+    ...memory.facts,
+    ...storage.facts,
+    ...waitFacts,
+    ...kernelLocksOf(observation, budget),
+  };
   if (!ofHost || stalls.disk !== undefined) return { budget, facts, unmeasured };
 
   const noPressure = cpu.unmeasured?.cpuContentionMs;

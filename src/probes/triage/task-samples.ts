@@ -13,6 +13,10 @@ export const PAUSE_SHARE = 1 / 30;
 const FIRST_PAUSE_MS = 50;
 const MAX_THREADS = 128;
 
+export const HIDDEN_PLACE = '0';
+export const PLACE_IS_HIDDEN =
+  "Only the process's owner and root may see where it sleeps. Connect as one of them.";
+
 /** Workers are younger children of the postmaster. One shows its title a moment after it appears, so look twice. */
 function findWorkers({ pid, parentPid }: Process, backendPid: number): Script {
   return sh`
@@ -94,6 +98,8 @@ export interface TaskTimes {
   userMs: number;
   kernelMs: number;
   runQueueMs?: number;
+  /** The time that the samples cover. */
+  sampledMs: number;
   /** Sampled: time in state R. */
   runnableMs: number;
   /** Sampled: time in state D, by the kernel function that it slept in. */
@@ -121,11 +127,12 @@ export function taskTimesOf(text: string, role: 'main' | 'worker'): TaskTimes | 
   const samples = all.filter((sample) => sample.role === role);
   const [first, last] = [new Map<string, Sample>(), new Map<string, Sample>()];
   const blocked = new Map<string, number>();
-  let runnableMs = 0;
+  let [sampledMs, runnableMs] = [0, 0];
   for (const sample of samples) {
     // A task that is missing from the first round was born since, with its counters at zero.
     if (sample.atMs - (all[0]?.atMs ?? 0) < 1 && !first.has(sample.id)) first.set(sample.id, sample);
     const weightMs = sample.atMs - (last.get(sample.id) ?? sample).atMs;
+    sampledMs += weightMs;
     if (sample.state === 'R') runnableMs += weightMs;
     if (sample.state === 'D') blocked.set(sample.place, (blocked.get(sample.place) ?? 0) + weightMs);
     last.set(sample.id, sample);
@@ -140,5 +147,5 @@ export function taskTimesOf(text: string, role: 'main' | 'worker'): TaskTimes | 
   const cpuMs = scheduled ? rise('runMs') : tickedMs;
   const kernelMs = tickedMs > 0 ? (cpuMs * rise('kernelMs')) / tickedMs : 0;
   const runQueueMs = scheduled ? rise('queuedMs') : undefined;
-  return { count: last.size, userMs: cpuMs - kernelMs, kernelMs, runQueueMs, runnableMs, blocked };
+  return { count: last.size, userMs: cpuMs - kernelMs, kernelMs, runQueueMs, sampledMs, runnableMs, blocked };
 }

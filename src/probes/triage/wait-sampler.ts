@@ -27,12 +27,13 @@ export interface Wait {
   processes: number;
 }
 
+/** Brief waits for locks are part of any busy server's work, so they count only from the second second. */
+const EVERY_SESSION = `a.datid IS NOT NULL AND a.usesysid IS NOT NULL AND a.pid <> pg_backend_pid()
+  AND (wait_event_type = 'Lock' AND query_start > clock_timestamp() - interval '1 s') IS NOT TRUE`;
+
 function waitsSql(backendPid: number | undefined, readsProc: boolean): string {
   const role = `CASE WHEN a.leader_pid <> a.pid THEN 'worker' ELSE 'main' END`;
-  const watched =
-    backendPid === undefined
-      ? `a.datid IS NOT NULL AND a.usesysid IS NOT NULL AND a.pid <> pg_backend_pid()`
-      : `${backendPid} IN (a.pid, a.leader_pid)`;
+  const watched = backendPid === undefined ? EVERY_SESSION : `${backendPid} IN (a.pid, a.leader_pid)`;
   return `SELECT ${role} AS role, state, wait_event_type AS type, wait_event AS event,
   count(*) AS processes, min(pid) AS pid,${readsProc ? `\n  string_agg(${sampleSql(role)}, E'\\n') AS tasks,` : ''}
   extract(epoch FROM clock_timestamp() - statement_timestamp()) * 1000 AS cost_ms

@@ -7,7 +7,7 @@ import { wholeFacts } from '../plan/facts';
 import { defineProbe } from '../probe';
 import { hostBar, wallTimeBar } from './bar';
 import { blockerFacts, blockersOf } from './blockers';
-import { diskTable, layerFigures, LAYERS, waitTable } from './details';
+import { diskTable, leadingBlocks, VIEWS, waitTable } from './details';
 import { failureFacts, readFailure } from './failure';
 import { layerFacts, readLayers } from './layers';
 import { keepEstimate, keepSecondRun, readPhases, watchedForm } from './phases';
@@ -21,7 +21,7 @@ export const wallTime = defineProbe({
   subjects: ['statement', 'backend', 'process', 'host'],
   pace: 'timed',
   options: z.strictObject({
-    show: z.enum(LAYERS).optional().describe("Also shows this layer's figures"),
+    show: z.enum(VIEWS).optional().describe("Also shows this layer's figures, or the threads' states"),
     phases: z
       .boolean()
       .default(false)
@@ -35,11 +35,13 @@ export const wallTime = defineProbe({
       .describe(
         'Wall time spent running the plan, without planning, JIT, sending results and any known wait',
       ),
+    ownWorkPercent: z.number().describe('The same, as a share of the wall time'),
     ...layerFacts.shape,
     ...blockerFacts.shape,
     ...failureFacts.shape,
     ...wholeFacts,
   }),
+  statementFacts: ['ownWorkMs', 'ownWorkPercent', ...Object.keys({ ...failureFacts.shape, ...wholeFacts })],
 
   async collect(context) {
     if (context.subject.kind !== 'statement') return watch(context);
@@ -54,10 +56,10 @@ export const wallTime = defineProbe({
     if (phases) await keepSecondRun(context, observationOf(evidence), estimate);
   },
 
-  interpret(evidence, { subject, options }) {
+  interpret(evidence, { subject, options, facts: earlier }) {
     const observation = observationOf(evidence);
     const { wallMs, counters, waits } = observation;
-    const { budget, facts, unmeasured } = readLayers(observation, subject);
+    const { budget, facts, unmeasured } = readLayers(observation, subject, earlier.virtualised === false);
     const failure = readFailure(observation, Number(facts.oomKills) > 0);
     if (!counters && !waits && subject.kind !== 'statement') {
       throw new Unavailable(`${observation.whyNoCounters} ${observation.whyNoWaits}`);
@@ -68,22 +70,28 @@ export const wallTime = defineProbe({
 
     const notes = [
       failure.errorMessage && `The statement failed: ${failure.errorMessage} (SQLSTATE ${failure.sqlState}).`,
-      !counters && `This is what SQL alone shows. ${observation.whyNoCounters}`,
+      !counters &&
+        "This is what SQL alone shows. Without the kernel's counters, waiting for a CPU looks like work, and the page cache like a disk.",
     ];
-    const divided = wallTimeBar(wallMs, budget, { ...facts, ...phases?.facts }, ofStatement);
-    const bar = subject.kind === 'host' ? counters && hostBar(counters) : divided.bar;
+    const { bar: ownBar, ownWorkMs } = wallTimeBar(
+      wallMs,
+      budget,
+      { ...facts, ...phases?.facts },
+      ofStatement,
+    );
+    const bar = subject.kind === 'host' ? counters && hostBar(counters) : ownBar;
     return {
       facts: {
         subjectName: `the ${subject.kind}`,
         wallMs,
-        ownWorkMs: ofStatement && (counters ?? waits) ? divided.ownWorkMs : undefined,
+        ...(ofStatement && (counters ?? waits) && { ownWorkMs, ownWorkPercent: (100 * ownWorkMs) / wallMs }),
         ...facts,
         ...phases?.facts,
         ...blockers.facts,
         ...failure,
       },
       blocks: [
-        ...layerFigures(options.show, facts),
+        ...leadingBlocks(options.show, facts, observation),
         ...(bar ? [bar] : []),
         ...notes.flatMap((text): Block[] => (text ? [{ kind: 'text', text }] : [])),
         ...(phases?.blocks ?? []),
@@ -91,7 +99,7 @@ export const wallTime = defineProbe({
         ...waitTable(observation),
         ...(options.show === 'storage' ? diskTable(observation) : []),
       ],
-      plan: options.phases ? phases?.plan : undefined,
+      plan: phases?.plan?.executed ? phases.plan : undefined,
       unmeasured: { ...unmeasured, ...phases?.unmeasured },
     };
   },

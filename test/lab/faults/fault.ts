@@ -16,6 +16,8 @@ export interface Fault {
   setUp(guest: Guest): Promise<Undo>;
   /** Sets the same kind of limit, so high that the statement never reaches it. */
   setUpHarmless?(guest: Guest): Promise<Undo>;
+  /** Waits until the server is fit for another run, after one that may have brought it down. */
+  settle?(guest: Guest): Promise<unknown>;
   statement: string;
   allowWrites?: boolean;
   /** The playbook that looks into it, and the finding that it must give. */

@@ -50,6 +50,7 @@ function kill(name: string, file: LimitFile, depth: Depth, size: string): Triage
     ...reclaim(name, file, depth, size, "SELECT octet_length(string_agg(note || note, '')) FROM orders"),
     title: 'One query drops every connection',
     summary: `The ${depth}'s ${file} is ${size}, and the statement builds a string of 160 MB`,
+    settle: (guest) => untilRow(guest, 'SELECT 1'),
     finding: 'oom-kill',
   };
 }
