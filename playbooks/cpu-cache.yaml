@@ -19,7 +19,8 @@ steps:
     probe: cache-counters
     howToRead: >-
       A low hit rate matters only when misses are frequent too, so read both figures. If the same statement misses
-      more on a busy host than on a quiet one, its neighbours are pushing its data out.
+      more on a busy host than on a quiet one, its neighbours are pushing its data out. A statement's counts are for
+      one run, without parallel workers.
 
 rules:
   - id: cache-misses

@@ -21,8 +21,8 @@ steps:
     why: The kernel rewrites its own code at boot to suit the CPU, so only the running copy shows what is executed.
     probe: verw-code
     howToRead: >-
-      `verw` is an old instruction to which microcode gave a second job, emptying buffers that could leak. A recent
-      kernel replaces it with a no-op where it is not needed. An older one keeps it and jumps past it.
+      `verw` is an old instruction to which microcode gave a second job, emptying buffers that could leak. Where
+      the CPU has no such flaw, the kernel replaces it with a no-op, or jumps past it.
 
   - id: profile
     question: How much time goes on entering and leaving the kernel?
@@ -34,11 +34,13 @@ steps:
 
 rules:
   - id: mitigation-overhead
-    title: Mitigations tax each system call
+    title: The cost of CPU mitigations
     when: entryMitigations != '' || (size(activeMitigations) > 0 && syscallEntryPercent >= 10)
     mattersWhen: entryMitigations != '' && syscallEntryPercent >= 10
     headline:
-      - Entering and leaving the kernel takes ${percent(syscallEntryPercent)} of the CPU time
+      - >-
+        ${syscallEntryPercent >= 10 ? 'Entering and leaving the kernel takes ' + percent(syscallEntryPercent) + ' of the CPU time'
+        : 'Mitigations add work to every system call'}
       - Mitigations add work to every system call
     message:
       - when: entryMitigations != ''
@@ -49,8 +51,10 @@ rules:
         text: The running kernel clears the CPU's buffers with `verw`, at `${verwSites[0]}`.
       - 'Entry and exit take ${percent(syscallEntryPercent)} of the CPU time (healthy: under 5%).'
       - Of that, ${percent(verwPercent)} falls on `verw`.
-      - when: syscallEntryPercent < 10
+      - when: syscallEntryPercent < 10 && !sampledByTimer
         text: That is too little to be worth a change.
+      - when: syscallEntryPercent < 10 && sampledByTimer
+        text: That shows no harm, though a profile without a cycle counter misses part of the cost.
       - when: '!measured(syscallEntryPercent)'
         text: What that costs here was not measured.
     ruledOut: No mitigation in force clears buffers or switches page tables. Entry and exit take ${percent(syscallEntryPercent)} of the CPU time.

@@ -35,7 +35,7 @@ steps:
 
 rules:
   - id: huge-pages-unused
-    title: Huge pages are not used
+    title: Unused huge pages
     when: "!hugePagesUsed && (hugePagesSetting != 'off' || sharedMemoryBytes >= 8 * 1024 * 1024 * 1024)"
     mattersWhen: sharedMemoryBytes >= 1024 * 1024 * 1024 && (pageTablePercent >= 5 || tlbMissesPerThousand >= 5)
     explains: [tlb-misses]
@@ -96,7 +96,7 @@ rules:
         text: 'Processes stalled ${count(compactionStalls)} times while memory was compacted (healthy: never).'
       - when: compactionStalls == 0
         text: Nothing stalled for one during this run.
-    ruledOut: The mode is `${thpMode}`, so PostgreSQL is given no transparent huge page.
+    ruledOut: The mode is `${thpMode}`, so PostgreSQL's private memory gets no huge pages unasked.
     remedies:
       - label: Bare metal
         text: >-

@@ -17,6 +17,7 @@ steps:
       While a virtual CPU waits for a real one, nothing in the guest runs, and no process there is to blame. The
       hypervisor reports that wait as steal time.
     probe: wall-time
+    with: { show: steal }
     howToRead: >-
       Under 2% is normal, and from 10% every query feels it. Hyper-V, VirtualBox and by default VMware report no
       steal time, so on those look at the hypervisor's own figure for CPU wait or ready time.
@@ -63,7 +64,7 @@ rules:
         text: No container setting helps, since the node itself is short of CPU. Move the database to a node with dedicated CPUs.
 
   - id: pause-loop-exits
-    title: Guests are interrupted for spinning
+    title: Guests interrupted for spinning
     # Bare metal without KVM has no guests, and is none.
     when: pauseExitsPerSecond >= 1000 && pauseExitPercent >= 5 && (kvmLoaded || virtualised)
     mattersWhen: pauseExitsPerSecond >= 10000

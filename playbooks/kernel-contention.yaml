@@ -112,10 +112,10 @@ rules:
         text: The same work takes ${percent(subjectHotspotPercent)} of the CPU time of the process under investigation.
     ruledOut:
       - The CPUs are ${percent(busyCpuPercent)} busy.
-      - when: busyCpus >= 0.2
+      - when: busyCpus >= 0.2 && hotspotPercent < 25
         text: >-
           The kernel takes ${percent(kernelPercent)} of that. Beyond ordinary I/O, paging and scheduling, its
-          costliest job takes ${percent(hotspotPercent)}.
+          costliest job takes ${percent(hotspotPercent)} (a hot spot takes 25% or more).
     remedies:
       - label: First
         text: >-

@@ -11,6 +11,7 @@ steps:
       A CPU profile shows only the time spent running. When something is slow and the CPUs are half idle, the
       answer lies in the rest. Thread states are free to read, so they come before any tracing.
     probe: wall-time
+    with: { show: threads }
     howToRead: >-
       A thread in state R runs or is ready to. In S it sleeps until an event, such as a lock being released. In D
       the kernel holds it, for a disk or for one of its own locks. Much D with an idle disk points to a kernel lock.
@@ -22,14 +23,14 @@ steps:
       costs something on every switch, so the trace lasts 3 seconds at most.
     probe: off-cpu-profile
     howToRead: >-
-      Width is time off the CPU, summed over threads, and includes queueing for a CPU after the wake-up. Follow a
-      wide tower to `schedule`: the functions just before it name the wait. `rwsem_down` after `mmap`, `munmap` or
-      a page fault is mmap_lock, `io_schedule` is the disk, and `ProcSleep` is a PostgreSQL lock. Idle threads
-      make wide towers too, and do no harm. Tracing slows the subject, so trust shares and not times.
+      Width is time off the CPU, summed over threads, and includes queueing for a CPU after the wake-up. The last
+      functions of a wide tower name the wait. `rwsem_down` after `mmap`, `munmap` or a page fault is mmap_lock,
+      `io_schedule` is the disk, and `ProcSleep` is a PostgreSQL lock. Idle threads make wide towers too, and do no
+      harm. Tracing slows the subject, and a statement runs without parallel workers, so trust shares and not times.
 
 rules:
   - id: mmap-lock-contention
-    title: Threads queue for mmap_lock
+    title: Queueing for mmap_lock
     when: mmapLockPercent >= 10 && mmapLockWaiters >= 0.1
     costMs: wallMs * mmapLockPercent / 100
     headline: Threads are blocked on mmap_lock ${percent(mmapLockPercent)} of the time
@@ -80,7 +81,7 @@ rules:
       - Its transaction began ${ms(blockerAgeMs)} ago.
       - when: sqlState != ''
         text: 'The statement gave up: ${errorMessage}.'
-    ruledOut: Waiting for locks took ${ms(lockWaitMs)} of ${ms(wallMs)}.
+    ruledOut: Waiting for PostgreSQL's locks took ${ms(lockWaitMs)} of ${ms(wallMs)}.
     remedies:
       - when: blockerPid > 0
         label: Now

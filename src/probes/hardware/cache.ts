@@ -12,7 +12,9 @@ export const cacheCounters = defineProbe({
   subjects: ['statement', 'backend', 'process', 'host'],
   pace: 'timed',
   facts: z.object({
-    cacheReferences: z.number().describe('Requests that reached the last-level cache while it was watched'),
+    cacheReferences: z
+      .number()
+      .describe('Requests that reached the last-level cache, in one run of a statement or while watched'),
     cacheMisses: z.number().describe('Those that went on to memory'),
     cacheHitPercent: z.number().describe('The share that the cache answered'),
     cacheMissesPerThousand: z.number().describe('Misses for each thousand instructions'),

@@ -6,11 +6,12 @@ import { sum } from '../../statistics';
 import { sh } from '../../target/quote';
 import { keepCommand } from '../evidence';
 import type { Context } from '../probe';
+import { runsOf } from '../profile/brief';
 import { countBriefly, countsOf } from '../profile/counting';
 import { hostWithPerf } from '../profile/recording';
 import { whyTracerFailed } from '../tracers';
 
-const SPAN = { minSeconds: 0.5, maxSeconds: 10 };
+const SPAN = { minSeconds: 0.5, maxSeconds: 10, withoutWorkers: true };
 /** Below this, the counts describe waking up and not the subject's work. */
 const MIN_INSTRUCTIONS = 1e6;
 
@@ -38,6 +39,7 @@ export async function countHardwareEvents(context: Context, events: readonly str
   ]);
 }
 
+/** For one run of a statement, so that two investigations can be compared however often each repeated it. */
 export interface HardwareCounts {
   instructions: number;
   /** Undefined for an event that was not counted. */
@@ -46,15 +48,16 @@ export interface HardwareCounts {
 
 export function hardwareCountsOf(evidence: readonly Evidence[]): HardwareCounts {
   const { counts } = countsOf(evidence);
+  const runs = runsOf(evidence);
   const of = (wanted: string): number | undefined => {
     // A CPU with two kinds of core reports `cpu_core/EVENT/` and `cpu_atom/EVENT/`.
     const parts = counts.flatMap(({ event, count }) =>
       event.split(/[/:]/).includes(wanted) ? (count ?? []) : [],
     );
-    return parts.length > 0 ? sum(parts) : undefined;
+    return parts.length > 0 ? sum(parts) / runs : undefined;
   };
   const instructions = of('instructions') ?? 0;
-  if (instructions < MIN_INSTRUCTIONS) {
+  if (instructions * runs < MIN_INSTRUCTIONS) {
     throw new Unavailable(
       'Too few instructions were counted to judge. Measure while the subject is at work.',
     );

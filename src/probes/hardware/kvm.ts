@@ -18,8 +18,9 @@ const KVM = '/sys/module/kvm/parameters/halt_poll_ns';
 const EXITS = 'exits';
 const SPAN = { minSeconds: 1, maxSeconds: 2 };
 const LISTED_REASONS = 8;
-/** Intel's name, then AMD's. */
-const PAUSE_REASONS = ['PAUSE_INSTRUCTION', 'pause'];
+/** Intel's name, then AMD's as the kernel and as perf's plugin spell it. */
+const PAUSE_REASONS = ['PAUSE_INSTRUCTION', 'pause', 'EXIT_PAUSE'];
+const UNNAMED = 'unnamed';
 
 export const kvmModule = defineProbe({
   id: 'kvm-module',
@@ -65,7 +66,7 @@ export class ExitSummary implements Summary {
 
   onEvent({ detail, seconds }: PerfEvent): void {
     // arm64 gives the exception's class in brackets.
-    const reason = /(?:reason |\()(\w+)/.exec(detail)?.[1] ?? 'unnamed';
+    const reason = /(?:reason |\()(\w+)/.exec(detail)?.[1] ?? UNNAMED;
     this.reasons.set(reason, (this.reasons.get(reason) ?? 0) + 1);
     this.first ??= seconds;
     this.last = seconds;
@@ -119,6 +120,11 @@ export const kvmExits = defineProbe({
     if (all === 0 && virtualised) {
       throw new Unavailable(
         'This machine is itself a guest, and runs none. Run this playbook on the KVM host beneath it.',
+      );
+    }
+    if ((reasons.get(UNNAMED) ?? 0) > all / 2) {
+      throw new Unavailable(
+        "This perf cannot read the kernel's exit reasons. Install the perf that belongs to the kernel.",
       );
     }
     const pauseExits = sum(PAUSE_REASONS.map((reason) => reasons.get(reason) ?? 0));

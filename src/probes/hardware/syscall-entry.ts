@@ -20,7 +20,7 @@ import {
 } from '../profile/shares';
 
 const ENTRY_STACKS = 'cpu-stacks';
-const SPAN = { minSeconds: 1.5, maxSeconds: 5 };
+const SPAN = { minSeconds: 1.5, maxSeconds: 5, withoutWorkers: true };
 const MIN_SAMPLES = 100;
 /** A sample lands on `verw` or on the instruction after it, which starts at most this far on. */
 const VERW_BYTES = 8;
@@ -66,6 +66,7 @@ export const syscallEntry = defineProbe({
     syscallEntryPercent: z
       .number()
       .describe("Share of the subject's CPU time in system call entry and exit code itself"),
+    sampledByTimer: z.boolean().describe('A timer took the samples, which misses part of entry and exit'),
     verwPercent: z
       .number()
       .describe('Share of that time on verw, where the CPU counts cycles and its places are known'),
@@ -73,7 +74,9 @@ export const syscallEntry = defineProbe({
 
   async collect(context) {
     const host = await hostWithPerf(context, 'profile the kernel');
-    await recordBriefly(context, host, SPAN, (pid) => samplingOf(ENTRY_STACKS, pid, ENTRY_FOLDING));
+    await recordBriefly(context, host, SPAN, (pid) =>
+      samplingOf(ENTRY_STACKS, 'subject', pid, ENTRY_FOLDING),
+    );
   },
 
   interpret(evidence, { facts: { verwSites } }) {
@@ -140,6 +143,6 @@ export const syscallEntry = defineProbe({
       weight,
     }));
     blocks.push(flameBlock('CPU samples', functions, 'count', samples / weightOf(stacks)));
-    return { facts: { syscallEntryPercent, verwPercent }, blocks };
+    return { facts: { syscallEntryPercent, sampledByTimer: byTimer, verwPercent }, blocks };
   },
 });

@@ -12,7 +12,9 @@ export const tlbCounters = defineProbe({
   subjects: ['statement', 'backend', 'process', 'host'],
   pace: 'timed',
   facts: z.object({
-    tlbLoadMisses: z.number().describe('Loads that missed the data TLB while it was watched'),
+    tlbLoadMisses: z
+      .number()
+      .describe('Loads that missed the data TLB, in one run of a statement or while watched'),
     tlbStoreMisses: z.number().describe('Stores that missed it, where the CPU counts them'),
     tlbMissesPerThousand: z.number().describe('Both together, for each thousand instructions'),
   }),

@@ -1,7 +1,8 @@
-// Does the running kernel's code hold the instruction that clears the CPU's buffers?
+// Does the running kernel's code run the instruction that clears the CPU's buffers?
 import { z } from 'zod';
 import { Unavailable } from '../../errors';
 import { withoutKernelAddresses } from '../../parsers/kernel-code';
+import type { Block } from '../../record/blocks';
 import { sh, type Script } from '../../target/quote';
 import { commandEvidence, requireEvidence } from '../evidence';
 import { defineProbe } from '../probe';
@@ -9,7 +10,7 @@ import { needsRoot, requireTool } from '../tracers';
 
 const CODE = 'kernel-code';
 const PURPOSE = "read the kernel's code";
-const LINES_AROUND = 3;
+const LINES_AROUND = 2;
 
 /** The way back to user space: in C until Linux 6.7, in assembly since then and in the stable kernels. */
 const FUNCTIONS = [
@@ -36,6 +37,15 @@ awk ${RANGES} /proc/kallsyms | while read name start end; do
 done`;
 }
 
+const isVerw = (line: string): boolean => line.includes(': verw ');
+const placeOf = (line: string): string => line.slice(0, line.indexOf(':'));
+const functionOf = (line: string): string => line.slice(0, line.indexOf('+'));
+
+/** On a CPU that needs no clearing, the kernel leaves the instruction in place and jumps past it. */
+function isJumpedOver(lines: readonly string[], at: number): boolean {
+  return / jmpq? (\S+)$/.exec(lines[at - 1] ?? '')?.[1] === placeOf(lines[at + 1] ?? '');
+}
+
 export const verwCode = defineProbe({
   id: 'verw-code',
   impact: 'reads',
@@ -45,7 +55,7 @@ export const verwCode = defineProbe({
   facts: z.object({
     verwSites: z
       .array(z.string())
-      .describe('Where the kernel holds verw on its way to user space, as function+offset'),
+      .describe('Where the kernel runs verw on its way to user space, as function+offset'),
   }),
 
   async collect(context) {
@@ -59,36 +69,33 @@ export const verwCode = defineProbe({
     );
   },
 
-  interpret(evidence) {
+  interpret(evidence, { facts: { clearsCpuBuffers } }) {
     const lines = requireEvidence(evidence, CODE).output.split('\n').filter(Boolean);
     if (lines.length === 0) {
       throw new Unavailable(
         "The kernel's code cannot be read. Containers and Secure Boot hide /proc/kcore, and only x86-64 has `verw`.",
       );
     }
-    const isVerw = (line: string): boolean => line.includes(': verw ');
-    const verwSites = lines.filter(isVerw).map((line) => line.slice(0, line.indexOf(':')));
-    const nearby = lines.filter((_, at) =>
-      lines.slice(Math.max(0, at - LINES_AROUND), at + LINES_AROUND).some(isVerw),
-    );
-    const listing = nearby.map((text) => ({
-      text,
-      ...(isVerw(text) && { marked: true, note: 'clears the buffers' }),
-    }));
-    return {
-      facts: { verwSites },
-      blocks: [
-        {
-          kind: 'figure',
-          label: 'Places that hold verw',
-          value: verwSites.length,
-          unit: 'count',
-          healthy: 'none, on a recent CPU',
-        },
-        ...(listing.length > 0
-          ? [{ kind: 'listing' as const, title: 'The way back to user space', lines: listing }]
-          : []),
-      ],
-    };
+    // Older kernels keep an unused verw out of line, where nothing near it shows that it is unused.
+    const runs = (at: number): boolean => clearsCpuBuffers !== false && !isJumpedOver(lines, at);
+    const verwSites = lines.filter((line, at) => isVerw(line) && runs(at)).map(placeOf);
+    const listing = lines.flatMap((text, at) => {
+      if (isVerw(text))
+        return { text, marked: runs(at), note: runs(at) ? 'clears the buffers' : 'never reached' };
+      const around = lines.slice(Math.max(0, at - LINES_AROUND), at + LINES_AROUND + 1);
+      return around.some((line) => isVerw(line) && functionOf(line) === functionOf(text)) ? { text } : [];
+    });
+    const blocks: Block[] = [
+      {
+        kind: 'figure',
+        label: 'Places that run verw',
+        value: verwSites.length,
+        unit: 'count',
+        healthy: 'none, on a recent CPU',
+      },
+    ];
+    if (listing.length > 0)
+      blocks.push({ kind: 'listing', title: 'The way back to user space', lines: listing });
+    return { facts: { verwSites }, blocks };
   },
 });

@@ -2,6 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StatementFailure, Unavailable } from '../../errors';
 import type { Evidence } from '../../record/investigation';
+import type { Session } from '../../target/target';
+import { findEvidence } from '../evidence';
 import { observe, workloadOf, type Observer } from '../observe';
 import type { Context } from '../probe';
 
@@ -9,12 +11,14 @@ export interface Span {
   maxSeconds: number;
   /** A quicker statement is repeated until this much time has passed. */
   minSeconds?: number;
+  /** A tracer on one PID misses parallel workers. With none to launch, the backend runs the same plan alone. */
+  withoutWorkers?: boolean;
 }
 
 /** No rows are sent and no clock is read, so the tracer sees the statement's own work. */
 const EXPLAIN = 'ANALYZE, TIMING OFF';
-/** Each run of a write leaves dead rows behind. */
 const MAX_RUNS = 200;
+const REPEATS = 'repeats';
 /** statement_timeout and lock_timeout: the statement was slow, not wrong. */
 const TIMEOUTS = ['57014', '55P03'];
 
@@ -27,27 +31,45 @@ function stopStatementAfter(seconds: number): Observer {
   };
 }
 
-function repeatStatementFor(seconds: number, signal: AbortSignal): Observer {
-  return ({ session }) => {
+async function repeatUntil(end: number, context: Context, session: Session): Promise<void> {
+  const started = performance.now();
+  let [repeats, command] = [0, ''];
+  try {
+    while (repeats + 1 < MAX_RUNS && performance.now() < end && !context.signal.aborted) {
+      command = (await session.execute(EXPLAIN)).sql;
+      repeats += 1;
+    }
+  } catch (error) {
+    if (!(error instanceof StatementFailure)) throw error;
+  }
+  if (repeats === 0) return;
+  const durationMs = performance.now() - started;
+  context.keep({ name: REPEATS, kind: 'sql', command, output: `${repeats} more runs`, durationMs });
+}
+
+function repeatStatementFor(seconds: number, context: Context): Observer {
+  return async ({ session }) => {
+    if (!session || seconds === 0) return () => Promise.resolve();
+    // Each run of a write leaves dead rows behind, so it gets only the one.
+    const { rows } = await session.query('SHOW transaction_read_only');
     const end = performance.now() + seconds * 1000;
-    return Promise.resolve(async () => {
-      if (!session) return;
-      try {
-        for (let runs = 1; runs < MAX_RUNS && performance.now() < end && !signal.aborted; runs++) {
-          await session.execute(EXPLAIN);
-        }
-      } catch (error) {
-        if (!(error instanceof StatementFailure)) throw error;
-      }
-      await sleep(Math.max(0, end - performance.now()), undefined, { signal });
-    });
+    return async () => {
+      if (rows[0]?.transaction_read_only === 'on') await repeatUntil(end, context, session);
+      await sleep(Math.max(0, end - performance.now()), undefined, { signal: context.signal });
+    };
   };
 }
 
 export async function observeBriefly(context: Context, tracer: Observer, span: Span): Promise<void> {
-  const { maxSeconds, minSeconds = 0 } = span;
-  const observers = [stopStatementAfter(maxSeconds), tracer, repeatStatementFor(minSeconds, context.signal)];
-  await observe(context, observers, { explain: EXPLAIN, maxSeconds });
+  const { maxSeconds, minSeconds = 0, withoutWorkers } = span;
+  const observers = [stopStatementAfter(maxSeconds), tracer, repeatStatementFor(minSeconds, context)];
+  const settings = withoutWorkers ? { max_parallel_workers: '0' } : undefined;
+  await observe(context, observers, { explain: EXPLAIN, maxSeconds, settings });
+}
+
+/** How many times the statement ran while it was watched. 1 for any other subject. */
+export function runsOf(evidence: readonly Evidence[]): number {
+  return 1 + parseInt(findEvidence(evidence, REPEATS)?.output ?? '0');
 }
 
 /** A statement that was stopped for its length was watched at work. One that failed was not. */

@@ -4,7 +4,6 @@ import { Unavailable } from '../../errors';
 import { parseFoldedStacks, type WeightedStack } from '../../parsers/folded-stacks';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
-import { sh } from '../../target/quote';
 import { requireEvidence } from '../evidence';
 import { defineProbe } from '../probe';
 import { requireWorkload } from './brief';
@@ -77,7 +76,7 @@ function signatureFacts(
   );
   const subjectPid = noteIn(text, 'subject_pid');
   const isSubject = ({ frames }: WeightedStack): boolean =>
-    subjectPid !== undefined && processOf(frames)?.pid === subjectPid;
+    subjectPid !== 0 && processOf(frames)?.pid === subjectPid;
   const own = stacks.filter(isSubject);
   const ownSamples = (percentOf(own, stacks) / 100) * (noteIn(text, 'samples') ?? 0);
   return {
@@ -146,12 +145,7 @@ export const hostCpuProfile = defineProbe({
   async collect(context) {
     const host = await hostWithPerf(context, 'profile every CPU');
     const folded = await recordBriefly(context, host, SPAN, (pid) =>
-      samplingOf(
-        STACKS,
-        undefined,
-        { telling: framesThatTellHotspot },
-        pid === undefined ? undefined : sh`echo "# subject_pid ${pid}"`,
-      ),
+      samplingOf(STACKS, 'host', pid, { telling: framesThatTellHotspot }),
     );
     const stacks = parseFoldedStacks(folded);
     const { hotspot, fadvise, dentry } = signaturesOf(stacks);

@@ -23,7 +23,7 @@ const ORDINARY = kernelFrames(String.raw`
   \w*exc_page_fault \w*do_page_fault page_fault do_mem_abort handle_mm_fault
   do_epoll_\w+ ep_poll do_futex _*schedule try_to_wake_up \w*apic_timer_interrupt`);
 
-const SYSTEM_CALL = /^(?:__(?:x64|arm64|ia32|do|se)_)?[sS]y[sS]_(\w+)_\[k\]$/;
+const SYSTEM_CALL = /^(?:__(?:x64|arm64|ia32|do|se)_|do_|k)?[sS]y[sS]_(\w+)_\[k\]$/;
 const PAGE_FAULT = kernelFrames(String.raw`\w*page_fault do_mem_abort`);
 /** What every kernel thread and interrupt passes through on the way to its real work. */
 const PLUMBING = kernelFrames(String.raw`

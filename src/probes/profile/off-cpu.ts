@@ -85,8 +85,11 @@ export const offCpuProfile = defineProbe({
 
   async collect(context) {
     const host = await hostWithPerf(context, 'trace the scheduler');
-    const folded = await recordBriefly(context, host, { maxSeconds: MAX_SECONDS }, (pid) =>
-      recordingOf(context, pid),
+    const folded = await recordBriefly(
+      context,
+      host,
+      { maxSeconds: MAX_SECONDS, withoutWorkers: true },
+      (pid) => recordingOf(context, pid),
     );
     await keepCgroups(context, [waitingFor(parseFoldedStacks(folded), 'mmapLock')]);
   },

@@ -18,7 +18,7 @@ export interface Summary extends PerfScriptHandlers {
 export interface Recording {
   /** The evidence's name. */
   name: string;
-  /** Arguments of `perf record`, with `-a` or `-p`. */
+  /** Arguments of `perf record`, with `-a` or `-p`. They may use `$cpus`. */
   record: Script;
   /** Arguments of `perf script`. */
   print: Script;
@@ -33,12 +33,16 @@ const MAX_DATA_SIZE = '32M';
 export const ALLOWANCE_SECONDS = 120;
 
 /** Seconds since boot, then the ticks of all CPUs by kind. */
-const CLOCKS = sh`read up _ </proc/uptime; read _ ticks </proc/stat; echo "# clock $up $ticks"`;
+const CLOCK = sh`clock() { read up _ </proc/uptime; read _ ticks </proc/stat; echo "# clock $up $ticks"; }`;
 
-/** Prints READY, and waits for the answer or the limit, with a `# clock` note on either side. */
-export function windowCommand(maxSeconds: number, atStart: Script = sh`:`): Script {
-  const body = sh`${CLOCKS}; ${atStart}; echo READY; timeout ${maxSeconds + 1} sh -c "read x"; ${CLOCKS}`;
-  return sh`sh -c ${body.text}`;
+/**
+ * Prints READY, and waits for the answer or the limit, with a `# clock` note on either side.
+ * It starts no process in between, which a profile of the host would see.
+ */
+export function windowCommand(maxSeconds: number, atStart?: Script): Script {
+  const ready = atStart ? sh`${atStart}; echo READY` : sh`echo READY`;
+  const body = sh`${CLOCK}; trap "clock; exit" TERM; clock; ${ready}; read x; clock`;
+  return sh`timeout ${maxSeconds + 1} sh -c ${body.text}`;
 }
 
 interface Clock {
@@ -59,6 +63,7 @@ export function clocksOf(text: string): Clock[] {
 function recordingScript({ record, print, atStart }: Recording, { maxSeconds }: Span): Script {
   return sh`
 export HOME="$PWD" DEBUGINFOD_URLS=
+cpus=$(grep -c '^cpu[0-9]' /proc/stat); echo "# cpus $cpus"
 help=$(perf record -h 2>&1); set -- --no-buildid --no-buildid-cache
 case $help in *--max-size*) set -- "$@" --max-size=${MAX_DATA_SIZE};; esac
 case $help in *--no-bpf-event*) set -- "$@" --no-bpf-event;; esac

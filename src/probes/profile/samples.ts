@@ -2,16 +2,15 @@
 import { Unavailable } from '../../errors';
 import { parseFoldedStacks, type WeightedStack } from '../../parsers/folded-stacks';
 import type { PerfEvent } from '../../parsers/perf-script';
-import { sh, type Script } from '../../target/quote';
+import { sh } from '../../target/quote';
 import { StackFolder } from './folder';
 import { frameNames, kernelFrames, processFrame, withoutRepeatedUnnamed } from './frames';
 import { MAX_FOLDED_CHARACTERS, noteIn, type Recording, type Summary } from './recording';
 
 /** Odd rates do not fall into step with timers. */
 const PROCESS_HERTZ = 997;
-const CPU_COUNT = sh`$(grep -c "^cpu[0-9]" /proc/stat)`;
 /** 99 Hz on up to 40 CPUs. Beyond, the host as a whole still gives about 4,000 samples a second. */
-const HOST_HERTZ = sh`$((${CPU_COUNT} > 40 ? 4000 / ${CPU_COUNT} : 99))`;
+const HOST_HERTZ = sh`$((cpus > 40 ? 4000 / cpus : 99))`;
 
 const IDLE_LOOP = kernelFrames(
   String.raw`do_idle cpu_startup_entry cpu_idle\w* default_idle \w+_safe_halt \[kernel\]`,
@@ -29,6 +28,8 @@ export interface Folding {
 export class SampleSummary implements Summary {
   private readonly folder: StackFolder;
   private notes = '';
+  /** The processes that keep time for perf. */
+  private ownPids: number[] = [];
   private samples = 0;
   private userOnly = false;
   private byTimer = false;
@@ -38,11 +39,12 @@ export class SampleSummary implements Summary {
   }
 
   onComment(text: string): void {
-    this.notes += `# ${text}\n`;
+    if (text.startsWith('own_pids ')) this.ownPids = text.split(' ').slice(1).map(Number);
+    else this.notes += `# ${text}\n`;
   }
 
   onEvent(event: PerfEvent): void {
-    if (TRACER.test(event.command)) return;
+    if (TRACER.test(event.command) || this.ownPids.includes(event.pid)) return;
     const frames = withoutRepeatedUnnamed(frameNames(event));
     const passes = (sign: RegExp): boolean => frames.some((frame) => sign.test(frame));
     // Seen from a container, every process outside it has PID 0 too, so the stack decides.
@@ -68,15 +70,16 @@ export class SampleSummary implements Summary {
 /** perf picks the event: cycles where the CPU counts them, and a timer elsewhere. */
 export function samplingOf(
   name: string,
-  pid: number | undefined,
+  scope: 'host' | 'subject',
+  subjectPid: number | undefined,
   folding: Folding,
-  notes: Script = sh`:`,
 ): Recording {
+  const pid = scope === 'subject' ? subjectPid : undefined;
   return {
     name,
     record: pid === undefined ? sh`-g -F ${HOST_HERTZ} -a` : sh`-g -F ${PROCESS_HERTZ} -p ${pid}`,
     print: sh`--no-inline -F comm,pid,tid,period,event,ip,sym,symoff,dso`,
-    atStart: sh`echo "# cpus ${CPU_COUNT}"; ${notes}`,
+    atStart: sh`echo "# own_pids $PPID $$"; echo "# subject_pid ${subjectPid ?? 0}"`,
     summary: new SampleSummary(folding),
   };
 }

@@ -3,7 +3,7 @@ import type { PerfEvent } from '../../parsers/perf-script';
 import { StackFolder } from './folder';
 import { frameNames, kernelFrame, processFrame, withoutRepeatedUnnamed } from './frames';
 import { clocksOf, MAX_FOLDED_CHARACTERS, type Summary } from './recording';
-import { framesThatTellWait, STATES } from './waits';
+import { framesThatTellWait, STATES, withoutScheduler } from './waits';
 
 /** What a thread has been doing, and since when. */
 interface Stretch {
@@ -81,7 +81,7 @@ export class SwitchSummary implements Summary {
     const state = /(?:prev_state=|\] )(\S+) ==>/.exec(detail)?.[1] ?? '';
     if (/^[XZ]/.test(state)) return void this.threads.delete(tid);
     const frames = leaves
-      ? [stateFrame(state), ...withoutRepeatedUnnamed(frameNames(event))]
+      ? [stateFrame(state), ...withoutScheduler(withoutRepeatedUnnamed(frameNames(event)))]
       : [STATES.running];
     this.threads.set(tid, { frames: [root, ...frames], since: seconds });
   }

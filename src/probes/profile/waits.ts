@@ -64,6 +64,14 @@ export function waitOf(frames: readonly string[]): Wait {
   return kinds.find((kind) => frames.some((frame) => SIGNS[kind].test(frame))) ?? 'other';
 }
 
+/** Every sleep ends in these, so they tell one wait from no other. */
+const SCHEDULER = kernelFrames(String.raw`
+  _*schedule schedule_preempt_disabled schedule_(?:hr)?timeout\w* preempt_schedule\w* \w*trace\w*_sched_switch`);
+
+export function withoutScheduler(frames: readonly string[]): string[] {
+  return frames.slice(0, frames.findLastIndex((frame) => !SCHEDULER.test(frame)) + 1);
+}
+
 const STATE_FRAMES = new Set<string>(Object.values(STATES));
 
 /** The frames that `waitOf` needs. */

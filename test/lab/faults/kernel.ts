@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Guest } from '../guest';
 import type { Fault, Undo } from './fault';
 
-const STATEMENT = 'SELECT count(*) FROM generate_series(1, 100000)';
+const STATEMENT = 'SELECT count(*) FROM generate_series(1, 50000)';
 export const NEIGHBOUR_CGROUP = '/sys/fs/cgroup/noisy-pod';
 
 const install = (guest: Guest, program: string) =>
@@ -51,7 +51,7 @@ export const DENTRY_STORM: Fault = {
   finding: 'dentry-contention',
 };
 
-async function reserveHugePages(guest: Guest, pages: number): Promise<Undo> {
+export async function reserveHugePages(guest: Guest, pages: number): Promise<Undo> {
   await guest.run(`echo ${pages} >/proc/sys/vm/nr_hugepages`);
   await guest.restartPostgres({ settings: { huge_pages: 'try', shared_buffers: '128MB' } });
   return async () => {
