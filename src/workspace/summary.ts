@@ -2,7 +2,8 @@
 import type { Finding, Investigation } from '../record/investigation';
 import type { Plan, Span } from '../record/plan';
 import { isProblem, verdictOf, type Verdict } from '../record/verdict';
-import { describeSubject } from '../view/wording';
+import { sum } from '../statistics';
+import { counted, describeSubject, joined } from '../view/wording';
 
 /** Percent of the plan below which a node is not worth a mark in the file. */
 const COSTLY_SHARE = 10;
@@ -26,14 +27,29 @@ export interface Summary extends Pick<Investigation, 'playbook' | 'subject' | 's
   executionMs?: number;
 }
 
+/** The partitions of one table stand behind the same word, and may be costly together though none is alone. */
+function costlyAmong(sameWords: CostlyNode[]): CostlyNode[] {
+  const total = (nodes: CostlyNode[]): number => sum(nodes.map(({ share }) => share));
+  if (total(sameWords) < COSTLY_SHARE) return [];
+  const large = sameWords.filter(({ share }) => share >= COSTLY_SHARE);
+  const small = sameWords.slice(large.length);
+  const [first] = small;
+  if (!first || total(small) < 1) return large;
+  const label = joined([first.label, small.length > 1 && counted(small.length - 1, 'smaller node')], ' and ');
+  return [...large, { ...first, label, share: total(small) }];
+}
+
 function costlyNodes(plan: Plan): CostlyNode[] {
   const basis = plan.basis === 'cost' ? ('estimated cost' as const) : ('time' as const);
-  return plan.nodes
-    .map(({ label, span, share, correctedShare }, node) => {
-      return { node, label, span, basis, share: correctedShare ?? share ?? 0 };
-    })
-    .filter(({ share }) => share >= COSTLY_SHARE)
-    .sort((a, b) => b.share - a.share);
+  const largestFirst = (a: CostlyNode, b: CostlyNode): number => b.share - a.share;
+  const byWords = new Map<string | number, CostlyNode[]>();
+  plan.nodes.forEach(({ label, span, share, correctedShare }, node) => {
+    const words = span ? `${span.start}-${span.end}` : node;
+    const nodes = byWords.get(words) ?? [];
+    nodes.push({ node, label, span, basis, share: correctedShare ?? share ?? 0 });
+    byWords.set(words, nodes);
+  });
+  return [...byWords.values()].flatMap((nodes) => costlyAmong(nodes.sort(largestFirst))).sort(largestFirst);
 }
 
 export function isUnfinished({ status }: Pick<Investigation, 'status'>): boolean {

@@ -35,6 +35,13 @@ describe('underlines', () => {
     expect(text.unplacedNode(placedWith({ steps }))).toBeUndefined();
   });
 
+  it("add up a table's partitions, of which none is costly alone", () => {
+    const partitions = Array.from({ length: 40 }, () => ({ share: 2, span: spanOf('orders') }));
+    const [underline] = text.underlinesOf(placedWith({ steps: [stepWithPlan(partitions)] }));
+    expect(text.shareText(underline)).toBe('80%');
+    expect(underline.nodes).toMatchObject([{ label: 'Seq Scan and 39 smaller nodes' }]);
+  });
+
   it('keep to their words after a reformat', () => {
     expect(underlined(FILE.replace(' FROM ', '\nfrom\n  '))[0]).toEqual(['orders', '70%']);
   });
