@@ -11,5 +11,7 @@ export function readPlan(text: string): Plan {
 
 /** A quick guess from the first lines, for offering to open a selection or a file as a plan. */
 export function looksLikePlan(text: string): boolean {
-  return /\(cost=\d|\(actual (?:time|rows)=\d|"Node Type\\?"/.test(text.slice(0, 100_000));
+  return /\(cost=\d|\(actual (?:time|rows)=\d|"Node Type\\?"|-> {2}[A-Z]|QUERY PLAN|Seq Scan on /.test(
+    text.slice(0, 100_000),
+  );
 }

@@ -12,7 +12,7 @@ const MORE = `
   CREATE INDEX ON padded (kind);
   CREATE TABLE ranges AS SELECT i AS id, i % 1000 AS n FROM generate_series(1, 60000) i;
   CREATE INDEX ON ranges USING brin (n);
-  CREATE TABLE pairs AS SELECT i AS a, i AS b FROM generate_series(1, 200000) i;
+  CREATE TABLE pairs AS SELECT i AS a, i AS b FROM generate_series(1, 500000) i;
   CREATE INDEX ON pairs (a, b);
   CREATE TABLE parents AS SELECT i AS id FROM generate_series(1, 30050) i;
   ALTER TABLE parents ADD PRIMARY KEY (id);

@@ -3,7 +3,8 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { readPlan } from '../../src/plan/read';
 import type { Plan } from '../../src/record/plan';
 import { findingIn, investigate, stepIn } from '../investigate';
-import { expectWhole } from '../plan/expect';
+import { CONDA_VERSIONS } from '../lab/postgres';
+import { expectWhole, skeletonOf } from '../plan/expect';
 import { PARALLEL, type Shop, startShop } from '../plan/live';
 
 const TRIGGERS = `
@@ -69,16 +70,9 @@ const SPILLS = [
   ['grouping', 'SELECT note, count(*) FROM orders GROUP BY note'],
 ];
 
-const skeleton = ({ nodes }: Plan) =>
-  nodes.map(
-    ({ type, label, parent, subplan, relation, rows, loops, estimatedRows, cost, neverExecuted }) => ({
-      ...{ type, label, parent, subplan, relation, rows, loops, estimatedRows, cost, neverExecuted },
-    }),
-  );
-
-describe.each([13, 14, 15, 16, 17, 18])('PostgreSQL %i', (version) => {
+describe.each(CONDA_VERSIONS)('PostgreSQL %i', (version) => {
   let shop: Shop;
-  beforeAll(async () => void (shop = await startShop(version === 15 ? undefined : version, TRIGGERS)));
+  beforeAll(async () => void (shop = await startShop(version, TRIGGERS)));
   afterAll(() => shop?.stop());
 
   test.each([
@@ -90,7 +84,7 @@ describe.each([13, 14, 15, 16, 17, 18])('PostgreSQL %i', (version) => {
   ])('text and JSON give the same nodes under %s', async (options) => {
     // Rolled-back writes grow a table, which moves the costs of the second plan.
     const ignoringCosts = (plan: Plan, sql: string) =>
-      skeleton(plan).map((node) =>
+      skeletonOf(plan).map((node) =>
         /UPDATE c|INSERT/.test(sql) ? { ...node, cost: 0, estimatedRows: 0 } : node,
       );
     for (const sql of QUERIES) {

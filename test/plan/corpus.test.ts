@@ -17,6 +17,12 @@ const expectedOf = (file) => JSON.parse(read(file.replace(/plan$/, 'expect')));
 /** Their names for three types differ from those of PostgreSQL's JSON. */
 const TYPES = { 'Nested Loop Join': 'Nested Loop', 'Hash Semi Join': 'Hash Join', Merge: 'ModifyTable' };
 
+/** These expectations stop one node short of their plans. */
+const OMITTED = {
+  'from-text/46-buckets-plan': [{ type: 'Seq Scan', depth: 3, rows: 1_001_000, loops: 1 }],
+  'from-text/48-memoize-plan': [{ type: 'Index Scan', depth: 2, rows: 1, loops: 2 }],
+};
+
 function flatten(node, depth = 0) {
   const own = {
     type: TYPES[node['Node Type']] ?? node['Node Type'],
@@ -36,11 +42,7 @@ describe.skipIf(!present)('the corpus of pasted plans', () => {
     '%s has the expected tree',
     (file) => {
       const plan = readPlan(read(file));
-      // That expectation stops at the Memoize node, though its plan goes on.
-      const omitted = file.includes('48-memoize')
-        ? [{ type: 'Index Scan', depth: 2, rows: 1, loops: 2 }]
-        : [];
-      expect(plan.nodes).toMatchObject([...flatten(expectedOf(file).Plan), ...omitted]);
+      expect(plan.nodes).toMatchObject([...flatten(expectedOf(file).Plan), ...(OMITTED[file] ?? [])]);
       expectWhole(plan);
     },
   );

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
 import { expect } from 'vitest';
 import { type Plan, planSchema } from '../../src/record/plan';
 import { sum } from '../../src/statistics';
@@ -14,4 +16,16 @@ export function expectWhole(plan: Plan) {
   if (!plan.correction) return;
   expect(plan.nodes.filter((node) => !(node.correctedSelfMs! >= 0))).toEqual([]);
   expect(sum([...plan.nodes, ...plan.outside].map((part) => part.correctedShare!))).toBeCloseTo(100, 1);
+}
+
+const STEADY = 'type label parent subplan relation rows loops estimatedRows cost neverExecuted'.split(' ');
+
+/** What two runs of one plan have in common. */
+export function skeletonOf({ nodes }: Plan) {
+  return nodes.map((node) => Object.fromEntries(STEADY.map((key) => [key, node[key]])));
+}
+
+/** EXPLAIN's output, captured from the server that the name starts with. */
+export function fixture(name: string): string {
+  return readFileSync(path.join(import.meta.dirname, '../fixtures/explain', name), 'utf8');
 }

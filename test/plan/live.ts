@@ -24,10 +24,16 @@ export interface Shop extends Postgres {
   explain(options: string, sql: string, before?: string): Promise<string>;
 }
 
-export async function startShop(version?: number, more = ''): Promise<Shop> {
+export async function startShop(version?: number, more = '', settings = {}): Promise<Shop> {
   const server = await startPostgres({
     version,
-    settings: { autovacuum: 'off', jit: 'off', max_parallel_workers_per_gather: 0, synchronous_commit: 'on' },
+    settings: {
+      autovacuum: 'off',
+      jit: 'off',
+      max_parallel_workers_per_gather: 0,
+      synchronous_commit: 'on',
+      ...settings,
+    },
   });
   await server.sql(SHOP + more);
   await server.sql('VACUUM ANALYZE');

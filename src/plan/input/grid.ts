@@ -1,7 +1,12 @@
-// A result grid that a GUI or a driver exported as JSON: [{"QUERY PLAN": "Seq Scan on users …"}, …]
-import type { Line } from './frames';
+// A result grid that psql, a GUI or a driver exported as JSON or HTML:
+//
+//   [{"QUERY PLAN": "Seq Scan on users …"}, …]
+//   <td align="left">&nbsp;&nbsp;-&gt;  Seq Scan on users …</td>
+import { type Line, mapLines } from './lines';
 
 const CELL = /["']QUERY PLAN["']: ?(["'])/g;
+/** A plan that a program printed as one string, with its line breaks escaped. */
+const ESCAPED = /\d\)\\[rn]|\\"Node Type\\"/;
 
 function unescaped(text: string): string {
   return text.replace(/\\(u[\da-fA-F]{4}|.)/g, (_, code: string) => {
@@ -17,14 +22,30 @@ export function stringAt(text: string, start: number, quote: string): string {
   return unescaped(text.slice(start, end));
 }
 
+const ENTITIES: Record<string, string> = { nbsp: ' ', lt: '<', gt: '>', quot: '"', amp: '&', '#39': "'" };
+
+function withoutMarkup(text: string): string {
+  return text
+    .replace(/^.{0,99}<td[^<>]{0,99}>|<[^<>]{1,99}>/g, '')
+    .replace(/&(nbsp|lt|gt|quot|amp|#39);/g, (_, name: string) => ENTITIES[name] ?? '');
+}
+
+function cellsIn(text: string): string[] {
+  const named = [...text.matchAll(CELL)];
+  const cells = named.length === 0 && ESCAPED.test(text) ? text.matchAll(/^ {0,9}(["'])/g) : named;
+  return [...cells].map((cell) => stringAt(text, cell.index + cell[0].length, cell[1] ?? '"'));
+}
+
 /** The cells' own lines, or the lines as they are when they are no such export. */
 export function withoutGrid(lines: Line[]): Line[] {
+  if (lines.some(({ text }) => /^\s{0,99}<td[ >]/.test(text))) {
+    return mapLines(
+      lines.filter(({ text }) => !/^\s{0,99}<(?!td)/.test(text)),
+      withoutMarkup,
+    );
+  }
   const cells = lines.flatMap(({ number, text }) =>
-    [...text.matchAll(CELL)].flatMap((cell) =>
-      stringAt(text, cell.index + cell[0].length, cell[1] ?? '"')
-        .split('\n')
-        .map((line) => ({ number, text: line })),
-    ),
+    cellsIn(text).flatMap((cell) => cell.split('\n').map((line) => ({ number, text: line }))),
   );
   return cells.length > 0 ? cells : lines;
 }

@@ -9,7 +9,7 @@ import {
   isFields,
   LIMITS,
 } from '../explain';
-import type { Line } from './frames';
+import { type Line, terminalWidthOf } from './lines';
 
 const OPENING = /\{\s{0,999}"(?:Plan|Query Text|Node Type)"\s{0,9}:/g;
 const SCALAR = /-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null/y;
@@ -22,7 +22,12 @@ interface Source {
 }
 
 /** JSON needs no line breaks, so leaving them all out also mends wrapped lines. */
-function sourceOf(lines: readonly Line[]): Source {
+function sourceOf(wrapped: readonly Line[]): Source {
+  const broken = new Set(wrapped.filter((_, at) => /^[^\s[\]{}]/.test(wrapped[at + 1]?.text ?? '')));
+  const byTerminal = terminalWidthOf([...broken].filter(({ text }) => /^ {2}/.test(text))) !== undefined;
+  const lines = wrapped.map((line) =>
+    !byTerminal && broken.has(line) && line.text.startsWith('  ') ? { ...line, text: `${line.text} ` } : line,
+  );
   return {
     text: lines.map(({ text }) => text).join(''),
     lineAt(offset) {

@@ -3,7 +3,7 @@
 //   2026-03-01 10:00:00.000 UTC [812] LOG:  duration: 12.345 ms  plan:
 //   	Query Text: SELECT count(*) FROM orders
 //   	Aggregate  (cost=17.50..17.51 rows=1 width=8) (actual time=12.301..12.302 rows=1 loops=1)
-import { type Line, mapLines } from './frames';
+import { type Line, mapLines } from './lines';
 import { stringAt } from './grid';
 
 const ENTRY = /duration: (\d{1,12}(?:\.\d{1,9})?) ms {1,2}plan:/;

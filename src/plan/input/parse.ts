@@ -1,7 +1,8 @@
 // From pasted text to EXPLAIN's tree, whatever its form.
 import { Failure } from '../../errors';
 import { type Explain, failAt, LIMITS } from '../explain';
-import { type Line, linesOf, unframe } from './frames';
+import { unframe } from './frames';
+import { type Line, linesOf } from './lines';
 import { withoutGrid } from './grid';
 import { parseJsonPlan } from './json';
 import { slowestEntry } from './logs';

@@ -1,7 +1,7 @@
 // EXPLAIN's text format, whose indentation is its tree.
 import { addNode, type Explain, type ExplainNode, failAt, type Fields } from '../explain';
 import { inputsOf } from '../nodes';
-import { indentOf, type Line } from './frames';
+import { indentOf, type Line } from './lines';
 import { parseHeading } from './heading';
 import { propertyFields, triggerFields } from './properties';
 import { ARROW, planLinesOf, SUBPLAN, SUMMARY } from './unwrap';

@@ -1,6 +1,6 @@
 // Finds a text plan among other text, and joins the lines that a terminal or a mail program broke.
 import { failAt, LIMITS } from '../explain';
-import { indentOf, type Line } from './frames';
+import { indentOf, type Line, terminalWidthOf } from './lines';
 import { FIGURES_START, isKnownHeading } from './heading';
 
 export const ARROW = /^->(?: {1,2}(?=[A-Z])| *$)/;
@@ -50,12 +50,8 @@ function findBareRoot(lines: readonly Line[]): number {
   });
 }
 
-/** A terminal breaks every line at one width, even inside a word. A mail program drops a space instead. */
 function join(pieces: readonly (readonly Line[])[]): Line[] {
-  const widths = new Map<number, number>();
-  const broken = pieces.flatMap((lines) => lines.slice(0, -1));
-  for (const { text } of broken) widths.set(text.length, (widths.get(text.length) ?? 0) + 1);
-  const hardWidth = [...widths].find(([, count]) => count > 0.6 * broken.length)?.[0];
+  const hardWidth = terminalWidthOf(pieces.flatMap((lines) => lines.slice(0, -1)));
   return pieces.map((lines) => ({
     number: lines[0]?.number ?? 1,
     text: lines
@@ -96,8 +92,9 @@ export function planLinesOf(all: readonly Line[]): PlanLines | undefined {
     const unfinished =
       current.length < 9 && !current.some((piece) => piece.text.includes(')')) && pieces.length === 1;
     if (!isNew && (AFTER_PLAN.test(text) || (afterBlank && !unfinished))) break;
-    if (!indented && !isNew && isKnownHeading(text.split(FIGURES_START)[0]?.trim() ?? '') && isRoot(all, at))
-      break;
+    const awaitsFigures = current.length === 1 && /^ *->[^(]*$/.test(current[0]?.text ?? '');
+    const mayBeRoot = !indented && !isNew && !awaitsFigures;
+    if (mayBeRoot && isKnownHeading(text.split(FIGURES_START)[0]?.trim() ?? '') && isRoot(all, at)) break;
     if (isNew) pieces.push([line]);
     else current.push(line);
     afterBlank = false;

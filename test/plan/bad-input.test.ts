@@ -1,0 +1,188 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { Failure } from '../../src/errors';
+import { LIMITS } from '../../src/plan/explain';
+import { readPlan } from '../../src/plan/read';
+import { expectWhole, fixture } from './expect';
+import { asJson, asText, deep, wide } from './generate';
+import { PASTES } from './pasted';
+
+const [TEXT, JSON_PLAN] = [fixture('15-mixed.txt'), fixture('15-mixed.json')];
+const upTo = (text: string, words: string) => text.slice(0, text.indexOf(words) + words.length);
+
+test.each([
+  ['nothing', ' \n', /^Line 1: there is no plan here/],
+  ['prose', '\n\nDear all,\nit is slow.', /^Line 3: no plan starts at "Dear all,"/],
+  ['SQL', 'select * from orders', /^Line 1: .*This looks like SQL/],
+  ["psql's error", 'ERROR:  relation "t" does not exist', /^Line 1: no plan starts at "ERROR/],
+  ['other JSON', '{\n"Plan": "gold"}', /^Line 1: the JSON that starts here is not a plan/],
+  ['XML', '\n<explain xmlns="">', /^Line 2: XML and YAML plans are not read/],
+  ['YAML', '- Plan:\n    Node Type: "Result"', /^Line 1: XML and YAML/],
+  [
+    'a cut in the figures',
+    upTo(TEXT, '(actual time=0.280..9'),
+    /^Line 10: this node's figures are cut short/,
+  ],
+  ['a cut in a name', upTo(TEXT, 'Bitmap Heap Scan on pub'), /^Line 10: this node's figures are missing/],
+  ['a cut in a condition', upTo(TEXT, 'Recheck Cond: ((orders.kind'), /^Line 12: the plan is cut short/],
+  [
+    'a cut between nodes',
+    upTo(TEXT, 'exact=613'),
+    /^Line 10: .* lacks an input: the plan is cut short at line 13/,
+  ],
+  ['a lost beginning', TEXT.split('\n').slice(3).join('\n'), /^Line 2: the plan starts in the middle/],
+  ['lost indentation', TEXT.replace(/^ +/gm, ''), /^Line \d+: .*indentation/],
+  ['a cut in JSON', JSON_PLAN.split('\n').slice(0, 40).join('\n'), /^Line 40: the JSON plan is cut short/],
+  ["a GUI's ellipsis in JSON", JSON_PLAN.replace('false', '[...]'), /^Line 5: the JSON plan is damaged/],
+  ['a lost comma in JSON', JSON_PLAN.replace('false,', 'false'), /^Line 6: the JSON plan is damaged/],
+])('%s is refused, naming the line', (_, text, message) => {
+  expect(() => readPlan(text)).toThrow(message);
+});
+
+test('a text plan that is cut anywhere is refused, or claims no execution time that it did not have', () => {
+  const { executionMs } = readPlan(TEXT);
+  for (let length = 0; length < TEXT.length; length += 7) {
+    const plan = readOrRefuse(TEXT.slice(0, length));
+    if (plan?.planningMs !== undefined) expect([11.8, executionMs]).toContain(plan.executionMs);
+  }
+});
+
+describe.each([
+  ['text', asText],
+  ['JSON', asJson],
+])('limits in %s', (_, print) => {
+  test('nodes', () => {
+    expect(readPlan(print(wide(LIMITS.nodes))).nodes).toHaveLength(LIMITS.nodes);
+    expect(() => readPlan(print(wide(LIMITS.nodes + 1)))).toThrow(/^Line \d+: .* more than 10,000 nodes/);
+  });
+
+  test('depth', () => {
+    expect(readPlan(print(deep(LIMITS.depth))).nodes).toHaveLength(LIMITS.depth);
+    expect(() => readPlan(print(deep(LIMITS.depth + 1)))).toThrow(/^Line \d+: .* more than 500 levels/);
+  });
+});
+
+test('text past the limit is refused', () => {
+  expect(() => readPlan(TEXT.padEnd(LIMITS.characters + 1))).toThrow('longer than 20,000,000 characters');
+});
+
+function readOrRefuse(text: string) {
+  let plan;
+  try {
+    plan = readPlan(text);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    expect(error.message).toMatch(/^Line \d+: /);
+    expect(Number(/\d+/.exec(error.message)![0])).toBeLessThanOrEqual(text.split(/\r|\n/).length);
+    return undefined;
+  }
+  expectWhole(plan);
+  return plan;
+}
+
+const PIECES = [
+  ...[
+    '\n',
+    ' ',
+    '\t',
+    '"',
+    "'",
+    '\\',
+    '(',
+    ')',
+    '{',
+    '}',
+    '[',
+    ']',
+    ',',
+    ':',
+    '.',
+    '|',
+    '+',
+    '-',
+    '…',
+    '>',
+    '<td>',
+    '&',
+  ],
+  ...[
+    '->  ',
+    'A',
+    'Aa ',
+    '0',
+    '9',
+    '1e999',
+    'null',
+    '\n\n',
+    'a: ',
+    'QUERY PLAN',
+    '(cost=',
+    ' on ',
+    '$3',
+    '"Plans":',
+    '{"Plan":',
+  ],
+  ...[
+    '\n  SubPlan 1',
+    '\n  CTE big',
+    '\n  Worker 0: ',
+    '\nJIT:',
+    '\nTrigger a: ',
+    'duration: 1 ms  plan:\n',
+    '\n  __proto__: 1',
+  ],
+];
+
+// A reader that hangs fails these by the test's time limit.
+describe('whatever the text, it gives a whole plan or names a line', () => {
+  const seeded = { seed: 20_016, numRuns: 1000 };
+  const place = fc.nat(99_999);
+  const plans = fc
+    .tuple(
+      fc.constantFrom(TEXT, JSON_PLAN, fixture('15-parallel-jit.txt')),
+      fc.constantFrom(String, ...Object.values(PASTES)),
+    )
+    .map(([text, paste]) => paste(text));
+
+  test('random pieces', () => {
+    const noise = fc.array(fc.oneof(fc.constantFrom(...PIECES), fc.string({ unit: 'binary' })), {
+      maxLength: 60,
+    });
+    fc.assert(
+      fc.property(noise, (pieces) => void readOrRefuse(pieces.join(''))),
+      seeded,
+    );
+  });
+
+  test('real plans with parts cut and put in', () => {
+    const edits = fc.array(fc.tuple(place, fc.nat(40), fc.constantFrom('', ...PIECES)), { maxLength: 3 });
+    const edit = (text, [at, cut, piece]) =>
+      text.slice(0, at % text.length) + piece + text.slice((at % text.length) + cut);
+    fc.assert(
+      fc.property(plans, edits, (text, changes) => void readOrRefuse(changes.reduce(edit, text))),
+      seeded,
+    );
+  });
+
+  test('real plans with figures that contradict each other', () => {
+    const figures = fc.array(
+      fc.tuple(fc.nat(9), fc.constantFrom('0', '1', '0.001', '7654321', '9'.repeat(18))),
+      { maxLength: 4 },
+    );
+    const check = (text, changes, offset) => {
+      let count = offset;
+      const changed = (figure) => changes.find(([at]) => at === count % 23)?.[1] ?? figure;
+      readOrRefuse(text.replace(/(?<=[= ]|\.\.)\d+(?:\.\d+)?/g, (figure) => (count++, changed(figure))));
+    };
+    fc.assert(fc.property(plans, figures, place, check), { ...seeded, numRuns: 500 });
+  });
+
+  // Long enough that work which grew with the square of the length would not finish.
+  test.each(PIECES)('%j over and over', (piece) => {
+    const flood = piece.repeat(150_000 / piece.length);
+    for (const after of ['', 'Limit', 'loops=1)', 'Buffers: ', 'Memory Usage: ', 'Filter: ']) {
+      readOrRefuse(upTo(TEXT, after) + flood + TEXT.slice(upTo(TEXT, after).length));
+    }
+    readOrRefuse(upTo(JSON_PLAN, '"Limit') + flood);
+  });
+});

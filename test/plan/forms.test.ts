@@ -1,0 +1,81 @@
+import { describe, expect, test } from 'vitest';
+import { looksLikePlan, readPlan } from '../../src/plan/read';
+import { decodeText } from '../../src/text';
+import { fixture, skeletonOf } from './expect';
+import { hardWrapped, JSON_PASTES, PASTES, TEXT_PASTES, wordWrapped } from './pasted';
+
+const inputNote = (text: string) => readPlan(text).details.find(({ label }) => label === 'Input')?.value;
+
+describe.each([
+  ['15-mixed.txt', TEXT_PASTES],
+  ['15-parallel-jit.txt', TEXT_PASTES],
+  ['15-mixed.json', JSON_PASTES],
+])('%s', (name, own) => {
+  const text = fixture(name);
+  const plan = readPlan(text);
+
+  test.each(Object.entries({ ...PASTES, ...own }))('is the same through %s', (_, paste) => {
+    expect(readPlan(paste(text))).toEqual(plan);
+    expect(looksLikePlan(paste(text))).toBe(true);
+  });
+
+  test("is the same from Windows' UTF-16, in either byte order", () => {
+    const bytes = Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+    expect(readPlan(decodeText(bytes))).toEqual(plan);
+    expect(readPlan(decodeText(bytes.swap16()))).toEqual(plan);
+  });
+
+  test.each([
+    ['a terminal', hardWrapped],
+    ['a mail program', wordWrapped],
+  ])('keeps its nodes and times wherever %s breaks its lines', (_, wrapped) => {
+    const figures = (read) => [skeletonOf(read), read.nodes.map(({ selfMs }) => selfMs), read.executionMs];
+    for (let width = 60; width <= 150; width++) {
+      expect(figures(readPlan(wrapped(width)(text))), `${width} columns`).toEqual(figures(plan));
+    }
+  });
+
+  test('is the one shown when another follows, which is mentioned', () => {
+    const lines = text.split('\n').length;
+    expect(inputNote(`${text}\n${text}`)).toMatch(
+      new RegExp(`Another, from line ${lines + (name.endsWith('json') ? 2 : 1)},`),
+    );
+  });
+});
+
+test('a CSV export quotes only the rows that need it', () => {
+  const { nodes } = readPlan(
+    'Sort  (cost=1.00..2.00 rows=1 width=4)\n"  Sort Key: a, ""B"" DESC"\n  ->  Result  (cost=0.00..1.00 rows=1 width=4)',
+  );
+  expect(nodes[0].details).toContainEqual({ label: 'Sort Key', value: 'a, "B" DESC' });
+});
+
+test('a plan without costs is recognised, and prose is not', () => {
+  expect(looksLikePlan('Sort\n  Sort Key: a\n  ->  Seq Scan on t')).toBe(true);
+  expect(looksLikePlan('Sort the orders -> then limit them')).toBe(false);
+});
+
+describe('constructed logs', () => {
+  const entry = (table: string, ms: number) => [
+    `duration: ${ms} ms  plan:`,
+    `Query Text: SELECT * FROM ${table}`,
+    `Seq Scan on ${table}  (cost=0.00..1.00 rows=1 width=4) (actual time=0.010..${ms - 1}.000 rows=1 loops=1)`,
+  ];
+  const entries = [entry('quick', 2), entry('slow', 90), entry('middling', 30)];
+  const stderr = (line: string, at: number) =>
+    at ? `\t${line}` : `2026-03-01 10:00:00 UTC [812] LOG:  ${line}`;
+
+  test.each<[string, (line: string, at: number, entry: number) => string]>([
+    ['a file', stderr],
+    ['docker compose', (line, at) => `db-1  | ${stderr(line, at)}`],
+    ['timestamped container output', (line, at) => `2026-03-01T10:00:00.123456789Z ${stderr(line, at)}`],
+    [
+      'syslog',
+      (line, at, n) => `Mar  1 10:00:00 db postgres[812]: [${n}-${at + 1}] ${at ? '#011' : 'LOG:  '}${line}`,
+    ],
+  ])('from %s give the slowest plan', (_, prefixed) => {
+    const log = entries.flatMap((lines, n) => lines.map((line, at) => prefixed(line, at, n))).join('\n');
+    expect(readPlan(log)).toMatchObject({ executionMs: 90, nodes: [{ relation: 'slow', selfMs: 89 }] });
+    expect(inputNote(log)).toBe('The log holds 3 plans. This is the slowest, from line 4.');
+  });
+});

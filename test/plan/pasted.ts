@@ -1,0 +1,62 @@
+// Ways in which a plan changes on its way to the reader. These are constructed; test/live has psql's own.
+const eachLine = (change: (line: string) => string) => (text: string) =>
+  text.trimEnd().split('\n').map(change).join('\n');
+const quoted = (line: string) => `"${line.replaceAll('"', '""')}"`;
+
+export const hardWrapped = (width: number) =>
+  eachLine((line) => line.match(new RegExp(`.{1,${width}}`, 'g'))?.join('\n') ?? '');
+
+export const wordWrapped = (width: number) =>
+  eachLine((line) =>
+    line.replace(new RegExp(`(?=.{${width + 1}})(.{0,${width - 1}}\\S) (?=\\S)`, 'g'), '$1\n'),
+  );
+
+/** For plans in either format. */
+export const PASTES: Record<string, (text: string) => string> = {
+  'CRLF line ends': (text) => text.replaceAll('\n', '\r\n'),
+  'a byte order mark': (text) => `\ufeff${text}`,
+  'no-break spaces from a web page': (text) => text.replaceAll('  ', '\u00a0 '),
+  'colour codes': eachLine((line) => `\u001b[32m${line}\u001b[0m`),
+  'a quoted mail': (text) => `On Monday you wrote:\n${eachLine((line) => `> > ${line}`)(text)}\n\nAny idea?`,
+  'SQL comments': (text) => `SELECT 1;\n${eachLine((line) => `-- ${line}`)(text)}`,
+  'a Markdown fence': (text) => `Why is this slow?\n\n\`\`\`sql\n${text}\`\`\`\nThanks. Sort of urgent.`,
+  'a Markdown indent': eachLine((line) => `    ${line}`),
+  'a Markdown table': (text) => `|QUERY PLAN|\n|----------|\n${eachLine((line) => `|${line}|`)(text)}`,
+  "psql's prompts": (text) =>
+    `shop=# explain analyze\nshop-# select 1;\n${text}(61 rows)\n\nTime: 12.3 ms\nshop=# `,
+  'one quoted cell': (text) => `"QUERY PLAN"\n${quoted(text.trimEnd())}`,
+  'a JSON export of one cell': (text) => JSON.stringify([{ 'QUERY PLAN': text }], undefined, 2),
+  'a JSON string': (text) => JSON.stringify(text),
+  'a terminal of 80 columns': hardWrapped(80),
+};
+
+export const TEXT_PASTES: Record<string, (text: string) => string> = {
+  'quoted rows': (text) => `"QUERY PLAN"\n${eachLine(quoted)(text)}`,
+  'rows in single quotes': eachLine((line) => `'${line.replaceAll("'", "''")}'`),
+  'a grid with a right border': (text) =>
+    `QUERY PLAN |\n-----------+\n${eachLine((line) => `${line.padEnd(160)}|`)(text)}`,
+  'numbered rows': (text) =>
+    text
+      .trimEnd()
+      .split('\n')
+      .map((line, at) => `${at + 1}\t${line}`)
+      .join('\n'),
+  'a JSON export of rows': (text) =>
+    JSON.stringify(
+      text
+        .trimEnd()
+        .split('\n')
+        .map((line) => ({ 'QUERY PLAN': line })),
+    ),
+  'tabs for indentation': eachLine((line) =>
+    line.replace(/^( {8})+/, (indent) => '\t'.repeat(indent.length / 8)),
+  ),
+  'blank lines between rows': (text) => text.replaceAll('\n', '\n\n'),
+  'a mail wrapped at 72 columns': wordWrapped(72),
+};
+
+export const JSON_PASTES: Record<string, (text: string) => string> = {
+  'one line': (text) => JSON.stringify(JSON.parse(text)),
+  'no outer list': (text) => JSON.stringify(JSON.parse(text)[0], undefined, '\t'),
+  "a driver's row": (text) => JSON.stringify([{ 'QUERY PLAN': JSON.parse(text) }], undefined, 2),
+};
