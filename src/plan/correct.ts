@@ -5,20 +5,20 @@ import { spreadOf, sum } from '../statistics';
 import { formatFigure } from '../units';
 import { buildPlan, indexOfLargest, percentOf, tidy } from './build';
 import { clockReadsOf } from './clock-reads';
+import { doubtsOf, ENOUGH_RUNS } from './doubts';
 import type { Explain } from './explain';
 import { parseExplain } from './input/parse';
 import { processCounts } from './nodes';
 import { runnersOf } from './runners';
-import { type Runs, type Sample, sampleOf } from './sample';
+import { partsOf, type Runs, type Sample, sampleOf } from './sample';
 import { roundingMs } from './times';
 
-/** Slower than any clock on record. A larger difference between runs is noise. */
-const SLOWEST_READ_MS = 0.02;
+/** Few clocks are slower, so a larger gap between runs is taken for noise unless it keeps recurring. */
+const SLOW_READ_MS = 0.02;
+/** An emulated clock on an overloaded host is slower still, but no clock comes near this. */
+const SLOWEST_READ_MS = 0.2;
 /** How far a read's cost may stray from an even split between a node and its caller. */
 const MODEL_ERROR = 0.05;
-/** A node whose share is less sure than this, as a part of the whole, makes the correction doubtful. */
-const TOLERANCE = 0.1;
-const ENOUGH_RUNS = 3;
 
 /** Takes `overheadMs` out by weight. What a part cannot pay falls on the others, and is `unpaidMs`. */
 function takeOut(
@@ -46,7 +46,7 @@ function takeOut(
 /** About a 95% range for a typical value, from the scatter of the values. */
 function marginOf(values: readonly number[]): number {
   const { median } = spreadOf(values);
-  return (3 * spreadOf(values.map((value) => Math.abs(value - median))).median) / Math.sqrt(values.length);
+  return (4 * spreadOf(values.map((value) => Math.abs(value - median))).median) / Math.sqrt(values.length);
 }
 
 /** For the nodes, then the parts outside them. */
@@ -80,26 +80,42 @@ function hottestChange(plan: Plan, corrected: number): Correction['hottestChange
   return { reported: plan.hottest ?? 0, corrected, note };
 }
 
+function slowestCredibleReadMs({ times, untimedMs, pairs }: Sample): number {
+  const gapMs = sum(partsOf(times)) - untimedMs;
+  const agreeing = pairs.filter((pair) => sum(pair.parts) - pair.untimedMs > gapMs / 2).length;
+  return agreeing >= Math.max(ENOUGH_RUNS, 0.75 * pairs.length) ? SLOWEST_READ_MS : SLOW_READ_MS;
+}
+
 export function correctSample(sample: Sample): Plan {
   const plan = buildPlan(sample.explain, sample.times);
   const weights = weightsOf(sample);
   const totalWeight = sum(weights);
+  const ceilingMs = totalWeight * slowestCredibleReadMs(sample);
   const overheadOf = (parts: readonly number[], untimedMs: number): number =>
-    Math.min(Math.max(0, sum(parts) - untimedMs), totalWeight * SLOWEST_READ_MS);
+    Math.min(Math.max(0, sum(parts) - untimedMs), ceilingMs);
 
-  const parts = [...sample.times.selfMs, ...sample.times.outside.map(({ ms }) => ms)];
+  const parts = partsOf(sample.times);
   const overheadMs = overheadOf(parts, sample.untimedMs);
   const { corrected, unpaidMs } = takeOut(parts, weights, overheadMs);
   const wholeMs = sum(corrected);
 
   const overheads = sample.pairs.map((pair) => overheadOf(pair.parts, pair.untimedMs));
-  const byPair = sample.pairs.map((pair, run) => takeOut(pair.parts, weights, overheads[run] ?? 0).corrected);
+  const byPair = sample.pairs.map((pair, run) => {
+    const own = takeOut(pair.parts, weights, overheads[run] ?? 0).corrected;
+    const scale = wholeMs / (sum(own) || 1);
+    return own.map((ms) => ms * scale);
+  });
+  const overheadMarginMs = marginOf(overheads);
   const fewRuns = sample.pairs.length < ENOUGH_RUNS;
   const rounding = roundingOfSelf(sample.explain);
   plan.nodes.forEach((node, index) => {
     const ms = corrected[index] ?? 0;
     const takenMs = (parts[index] ?? 0) - ms;
-    const scatterMs = marginOf(byPair.map((run) => run[index] ?? 0));
+    // A node that is corrected to nothing in every run shows no scatter, but shares that of the timer's cost.
+    const scatterMs = Math.max(
+      marginOf(byPair.map((run) => run[index] ?? 0)),
+      (overheadMarginMs * (weights[index] ?? 0)) / (totalWeight || 1),
+    );
     // Too few runs show no scatter, so what was taken out may all be noise.
     const marginMs = Math.hypot(scatterMs, takenMs * (fewRuns ? 1 : MODEL_ERROR), rounding[index] ?? 0);
     node.correctedSelfMs = tidy(ms);
@@ -110,30 +126,13 @@ export function correctSample(sample: Sample): Plan {
     part.correctedShare = percentOf(corrected[plan.nodes.length + index] ?? 0, wholeMs);
   });
 
-  const vaguest = plan.nodes[indexOfLargest(plan.nodes.map((node) => node.uncertaintyMs ?? 0))];
-  const vaguestMs = vaguest?.uncertaintyMs ?? 0;
-  const matters = overheadMs > TOLERANCE * wholeMs;
-  const doubts = [
-    sample.planChanged &&
-      'The plan, or the number of its workers, changed between runs. The commonest is shown.',
-    fewRuns &&
-      matters &&
-      `There was time for only ${sample.pairs.length === 1 ? 'one pair' : 'two pairs'} of runs, too few to tell the timer's cost from noise.`,
-    !fewRuns &&
-      vaguestMs > TOLERANCE * wholeMs &&
-      `The time of \`${vaguest?.label}\` is known only to ±${formatFigure(percentOf(vaguestMs, wholeMs), 'percent')} of the whole: ` +
-        'the runs varied, the timer dwarfs the work, or its loops are too short for EXPLAIN to print.',
-    unpaidMs > TOLERANCE * wholeMs &&
-      'Some nodes took less time than their clock reads should have cost, so the cost was shared out unevenly.',
-  ].filter((doubt) => typeof doubt === 'string');
-
   const hottest = indexOfLargest(corrected.slice(0, plan.nodes.length));
   plan.correction = {
     executionMs: tidy(wholeMs),
     overheadMs: tidy(overheadMs),
-    uncertaintyMs: tidy(fewRuns ? overheadMs : marginOf(overheads)),
+    uncertaintyMs: tidy(fewRuns ? overheadMs : overheadMarginMs),
     runs: sample.pairs.length,
-    doubts,
+    doubts: doubtsOf(sample, plan, { wholeMs, overheadMs, unpaidMs }),
     hottestChange: hottestChange(plan, hottest),
   };
   plan.hottest = hottest;

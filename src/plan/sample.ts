@@ -1,10 +1,13 @@
-// One set of times from many runs. Interference only ever adds time, so the quicker runs are the truer.
-import { sum } from '../statistics';
+// One set of times from many runs. A machine's speed drifts, so each timed run is set against the untimed one
+// beside it, in proportions. Interference only ever adds time, so the quicker pairs are the truer.
+import { spreadOf, sum } from '../statistics';
+import { commonest } from './commonest';
 import { type Explain, numberIn } from './explain';
 import { labelOf } from './label';
 import { runnersOf } from './runners';
 import { type Times, timesOf } from './times';
 
+/** Taken by turns: `timed[n]` ran next to `untimed[n]`. */
 export interface Runs<Run> {
   timed: readonly Run[];
   untimed: readonly Run[];
@@ -13,20 +16,23 @@ export interface Runs<Run> {
 export interface Sample {
   /** A typical timed run, for its rows, loops and buffers. */
   explain: Explain;
-  /** The mean of the quicker timed runs. */
+  /** Typical of the quicker pairs. */
   times: Times;
   untimedMs: number;
-  /** Each timed run's parts (nodes, then outside), with the untimed run of the same rank. */
+  /** Each pair's parts (nodes, then outside) and untimed run, scaled to the whole of `times`. */
   pairs: { parts: number[]; untimedMs: number }[];
   planChanged: boolean;
 }
 
-function mean(values: readonly number[]): number {
-  return sum(values) / values.length;
+interface Pair {
+  explain: Explain;
+  times: Times;
+  timedMs: number;
+  untimedMs: number;
 }
 
-function executionMsOf({ fields }: Explain): number {
-  return numberIn(fields, 'Execution Time') ?? 0;
+export function partsOf({ selfMs, outside }: Times): number[] {
+  return [...selfMs, ...outside.map(({ ms }) => ms)];
 }
 
 function shapeOf({ nodes }: Explain): string {
@@ -35,53 +41,57 @@ function shapeOf({ nodes }: Explain): string {
     .join();
 }
 
-function quickerHalf<T>(sorted: readonly T[]): T[] {
-  return sorted.slice(0, Math.ceil(sorted.length / 2));
-}
-
-function commonest(shapes: readonly string[]): string | undefined {
-  const count = (shape: string): number => shapes.filter((other) => other === shape).length;
-  return shapes.toSorted((a, b) => count(b) - count(a))[0];
+/** Those with the commonest plan, the quickest first. */
+function pairsOf({ timed, untimed }: Runs<Explain>): Pair[] {
+  const shapes = timed.map(shapeOf);
+  const shape = commonest(shapes);
+  const pairs = timed.flatMap((explain, run) => {
+    const [times, twin] = [timesOf(explain, runnersOf(explain.nodes[0])), untimed[run]];
+    if (!times || !twin || shapes[run] !== shape) return [];
+    const untimedMs = numberIn(twin.fields, 'Execution Time') ?? 0;
+    return { explain, times, timedMs: sum(partsOf(times)), untimedMs, alike: shapeOf(twin) === shape };
+  });
+  const alike = pairs.filter((pair) => pair.alike);
+  return (alike.length > 0 ? alike : pairs).sort((a, b) => a.timedMs * a.untimedMs - b.timedMs * b.untimedMs);
 }
 
 export function sampleOf(runs: Runs<Explain>): Sample {
-  const shapes = new Map([...runs.timed, ...runs.untimed].map((run) => [run, shapeOf(run)]));
-  const shape = commonest(runs.timed.map((run) => shapes.get(run) ?? ''));
-  const alike = (all: readonly Explain[]): Explain[] => {
-    const same = all.filter((run) => shapes.get(run) === shape);
-    return (same.length > 0 ? same : all).toSorted((a, b) => executionMsOf(a) - executionMsOf(b));
-  };
-  const timed = alike(runs.timed).flatMap((explain) => {
-    const times = timesOf(explain, runnersOf(explain.nodes[0]));
-    return times ? { explain, times } : [];
-  });
-  const untimed = alike(runs.untimed).map(executionMsOf);
-  const quick = quickerHalf(timed);
+  const pairs = pairsOf(runs);
+  const quick = pairs.slice(0, Math.ceil(pairs.length / 2));
   const typical = quick[Math.floor((quick.length - 1) / 2)];
-  if (!typical || untimed.length === 0) throw new Error('A correction needs a timed run and an untimed one.');
+  if (!typical) throw new Error('A correction needs a timed run and an untimed one.');
 
-  const meanOf = (figure: (times: Times) => number | undefined): number =>
-    mean(quick.map(({ times }) => figure(times) ?? 0));
+  const wholeMs = spreadOf(quick.map(({ timedMs }) => timedMs)).median;
+  const scaled = ({ timedMs }: Pair, ms = 0): number => (timedMs > 0 ? (ms * wholeMs) / timedMs : 0);
+  const typicalMs = (figure: (pair: Pair) => number | undefined): number =>
+    spreadOf(quick.map((pair) => scaled(pair, figure(pair)))).median;
+  const { selfMs, outside } = typical.times;
   // A trigger that did not fire in some run is missing from its list.
-  const outsideMs = (times: Times, label: string): number =>
+  const outsideMs = ({ times }: Pair, label: string): number =>
     sum(times.outside.filter((part) => part.label === label).map(({ ms }) => ms)) /
-    typical.times.outside.filter((part) => part.label === label).length;
-  const { nodes } = typical.explain;
+    outside.filter((part) => part.label === label).length;
+
+  const times = {
+    totalMs: selfMs.map((_, index) => typicalMs((pair) => pair.times.totalMs[index])),
+    selfMs: selfMs.map((_, index) => typicalMs((pair) => pair.times.selfMs[index])),
+    outside: outside.map((part) => ({ ...part, ms: typicalMs((pair) => outsideMs(pair, part.label)) })),
+  };
+  // Medians need not add up.
+  const fit = wholeMs / (sum(partsOf(times)) || 1);
   return {
     explain: typical.explain,
     times: {
-      totalMs: nodes.map(({ index }) => meanOf((times) => times.totalMs[index])),
-      selfMs: nodes.map(({ index }) => meanOf((times) => times.selfMs[index])),
-      outside: typical.times.outside.map((part) => ({
-        ...part,
-        ms: meanOf((times) => outsideMs(times, part.label)),
-      })),
+      totalMs: times.totalMs.map((ms) => Math.min(wholeMs, ms * fit)),
+      selfMs: times.selfMs.map((ms) => ms * fit),
+      outside: times.outside.map((part) => ({ ...part, ms: part.ms * fit })),
     },
-    untimedMs: mean(quickerHalf(untimed)),
-    pairs: timed.slice(0, untimed.length).map(({ times }, rank) => ({
-      parts: [...times.selfMs, ...typical.times.outside.map(({ label }) => outsideMs(times, label))],
-      untimedMs: untimed[rank] ?? 0,
+    untimedMs: typicalMs((pair) => pair.untimedMs),
+    pairs: pairs.map((pair) => ({
+      parts: [...pair.times.selfMs, ...outside.map(({ label }) => outsideMs(pair, label))].map((ms) =>
+        scaled(pair, ms),
+      ),
+      untimedMs: scaled(pair, pair.untimedMs),
     })),
-    planChanged: new Set(shapes.values()).size > 1,
+    planChanged: new Set([...runs.timed, ...runs.untimed].map(shapeOf)).size > 1,
   };
 }

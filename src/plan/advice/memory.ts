@@ -2,7 +2,17 @@
 import { sum } from '../../statistics';
 import { type ExplainNode, groupsIn, numberIn } from '../explain';
 import { inputsOf, loopsOf, totalRows } from '../nodes';
-import { type Advisor, BLOCK_BYTES, bytes, count, eachNode, figureOf, named, type Scene, type Suggestion } from './scene';
+import {
+  type Advisor,
+  BLOCK_BYTES,
+  bytes,
+  count,
+  eachNode,
+  figureOf,
+  named,
+  type Scene,
+  type Suggestion,
+} from './scene';
 
 const KB = 1024;
 const MB = 1024 * KB;
@@ -61,7 +71,8 @@ function spilledHash(node: ExplainNode, scene: Scene): Suggestion | undefined {
   // An estimated width can be far too small. The files tell the real one; the batches only bound it, since
   // one very common key multiplies them.
   const processes = shared ? Math.max(1, loopsOf(node)) : 1;
-  const fileBytes = ((scene.shown(node)?.buffers?.tempWritten ?? 0) * BLOCK_BYTES) / Math.max(1, loopsOf(node));
+  const fileBytes =
+    ((scene.shown(node)?.buffers?.tempWritten ?? 0) * BLOCK_BYTES) / Math.max(1, loopsOf(node));
   const byFiles = (fileBytes * batches) / (batches - 1) + rows * 24;
   const byBatches = (figureOf(node, 'Peak Memory Usage') * KB * batches) / processes;
   const neededBytes = Math.max(byRows, Math.min(byBatches, fileBytes > 0 ? byFiles : 4 * byRows));
