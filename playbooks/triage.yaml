@@ -94,6 +94,7 @@ rules:
         code: SELECT wait_event_type, wait_event, count(*) FROM pg_stat_activity WHERE state = 'active' GROUP BY 1, 2 ORDER BY 3 DESC;
 
   - id: kernel-lock-wait
+    deeper: off-cpu
     title: Locks in the kernel
     when: kernelLockMs >= 50 && kernelLockPercent >= 20
     costMs: kernelLockMs
@@ -117,6 +118,7 @@ rules:
         text: Allow it longer (`--timeout`, or the target's `statementTimeoutSeconds`), or read its plan without running it, with the playbook `plan-estimate`.
 
   - id: own-work
+    deeper: query-plan
     title: The query's own work
     when: ownWorkMs >= 20 && ownWorkPercent >= 70
     severity: info

@@ -4,11 +4,20 @@ export type Unit = (typeof UNITS)[number];
 
 const BYTE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];
 
+/** Making a formatter costs far more than using one. */
+const formatters: Intl.NumberFormat[] = [];
+
+function rounded(value: number, maximumFractionDigits: number): string {
+  const formatter = (formatters[maximumFractionDigits] ??= new Intl.NumberFormat('en-US', {
+    maximumFractionDigits,
+  }));
+  return formatter.format(value);
+}
+
 /** Whole numbers from 100 up, and about three digits below. */
 function digits(value: number): string {
   const size = Math.abs(value);
-  const maximumFractionDigits = size >= 100 ? 0 : size >= 10 ? 1 : size >= 0.1 ? 2 : 3;
-  return value.toLocaleString('en-US', { maximumFractionDigits });
+  return rounded(value, size >= 100 ? 0 : size >= 10 ? 1 : size >= 0.1 ? 2 : 3);
 }
 
 /** Powers of 1,024, spelt as PostgreSQL spells them. */
@@ -19,7 +28,7 @@ function bytes(value: number): string {
 }
 
 function oneDecimalBelowTen(value: number): string {
-  return value.toLocaleString('en-US', { maximumFractionDigits: Math.abs(value) < 10 ? 1 : 0 });
+  return rounded(value, Math.abs(value) < 10 ? 1 : 0);
 }
 
 /** `percent` takes 0 to 100. */

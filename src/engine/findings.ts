@@ -47,7 +47,7 @@ function judge(rule: Rule, playbook: Playbook, facts: Facts, gaps: Gaps): Findin
     message: whyUnknown(rule, gaps),
     remedies: [],
     steps: stepsBehind(rule, playbook, false),
-    playbook: rule.home,
+    playbook: rule.deeper ?? rule.home,
   };
   try {
     const holds = rule.when.evaluate(facts);
@@ -79,9 +79,7 @@ function applies(rule: Rule, { steps }: Playbook, subject: Subject): boolean {
   const possible = steps.flatMap(({ facts, probe }) =>
     facts
       .filter((fact) => rule.when.facts.includes(fact))
-      .map((fact) =>
-        (probe.statementFacts?.includes(fact) ? ['statement'] : probe.subjects).includes(subject.kind),
-      ),
+      .map((fact) => (probe.factSubjects?.[fact] ?? probe.subjects).includes(subject.kind)),
   );
   return possible.length === 0 || possible.includes(true);
 }

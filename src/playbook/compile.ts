@@ -56,6 +56,7 @@ export class PlaybookCompiler {
       severity: source.severity ?? 'warning',
       mattersWhen: this.parts.condition(source.mattersWhen, at('mattersWhen')),
       costMs: this.parts.number(source.costMs, at('costMs')),
+      deeper: source.deeper,
       explains: source.explains ?? [],
       node: this.parts.number(source.node, at('node')),
       headlines: headlines.map((headline) => this.parts.template(headline, at('headline'))),

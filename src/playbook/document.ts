@@ -17,7 +17,8 @@ export interface PlaybookDocument {
 function offsetOf(document: Document, text: string, place: Place, word?: string): number {
   const node = document.getIn(place, true);
   if (isNode(node) && node.range && word) {
-    const within = text.slice(node.range[0], node.range[1]).indexOf(word);
+    const value = text.slice(node.range[0], node.range[1]);
+    const within = /^\w+$/.test(word) ? value.search(new RegExp(`\\b${word}\\b`)) : value.indexOf(word);
     if (within >= 0) return node.range[0] + within;
   }
   const parent = document.getIn(place.slice(0, -1), true);

@@ -36,6 +36,7 @@ export interface Rule {
   message: Sentence[];
   ruledOut: Sentence[];
   remedies: (Sentence & { label?: string; code?: Expression<string> })[];
+  deeper?: string;
   /** The playbook that a borrowed rule comes from. */
   home?: string;
 }

@@ -68,6 +68,7 @@ export const ruleSchema = z.strictObject({
     'What was measured and what it costs. A sentence with an unmeasured fact is left out.',
   ),
   ruledOut: message.describe('What to say when the cause is ruled out.').optional(),
+  deeper: id.describe('The playbook to offer for a closer look.').optional(),
   remedies: z.array(remedySchema).describe('What to do about it.').optional(),
 });
 

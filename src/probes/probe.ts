@@ -44,8 +44,8 @@ export interface Probe<FactsSchema extends z.ZodObject = z.ZodObject, Options = 
   subjects: readonly Subject['kind'][];
   /** Numbers, strings, booleans and lists of strings, each with a description. Units go in the names. */
   facts: FactsSchema;
-  /** Those of its facts that only a statement has. */
-  statementFacts?: readonly string[];
+  /** For facts that only some of those subjects have. */
+  factSubjects?: Partial<Record<string, readonly Subject['kind'][]>>;
   /** For a probe whose facts the playbook names in `with:`. */
   factsFor?(options: Options): z.ZodObject;
   options?: z.ZodType<Options>;

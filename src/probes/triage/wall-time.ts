@@ -41,7 +41,14 @@ export const wallTime = defineProbe({
     ...failureFacts.shape,
     ...wholeFacts,
   }),
-  statementFacts: ['ownWorkMs', 'ownWorkPercent', ...Object.keys({ ...failureFacts.shape, ...wholeFacts })],
+  factSubjects: Object.fromEntries([
+    ...['ownWorkMs', 'ownWorkPercent', ...Object.keys({ ...failureFacts.shape, ...wholeFacts })].map(
+      (fact) => [fact, ['statement']] as const,
+    ),
+    ...['cpuMigrations', 'cpuMigrationsPerSecond', 'kernelLockMs', 'kernelLockPercent'].map(
+      (fact) => [fact, ['statement', 'backend', 'process']] as const,
+    ),
+  ]),
 
   async collect(context) {
     if (context.subject.kind !== 'statement') return watch(context);
