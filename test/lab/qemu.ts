@@ -32,7 +32,7 @@ export async function boot(machine: Machine, options: BootOptions): Promise<Prog
     // Self-tests that are slow under emulation, or fail when the host is busy.
     'no_timer_check cryptomgr.notests',
     `lab_cgroup=${cgroup}`,
-    ...(tsc === 'reliable' ? ['tsc=reliable'] : []),
+    ...(tsc === 'reliable' ? ['tsc=reliable', ...(await trueTscRate(machine))] : []),
     ...(options.kernelArgs ?? []),
   ];
   const forwards = `hostfwd=tcp:127.0.0.1:${machine.sshPort}-:22,hostfwd=tcp:127.0.0.1:${machine.postgresPort}-:5432`;
@@ -48,6 +48,14 @@ export async function boot(machine: Machine, options: BootOptions): Promise<Prog
   ]);
   await waitUntilReady('The guest', qemu, () => qemu.output().includes('lab is ready'), BOOT_TIMEOUT_MS);
   return qemu;
+}
+
+/** The guest's TSC is the host's. Left to measure its rate on a busy host, the kernel can be several times out. */
+async function trueTscRate({ folder }: Machine): Promise<string[]> {
+  if (process.arch !== 'x64') return [];
+  const program = path.join(folder, 'tsc-rate');
+  await runProgram('gcc', ['-o', program, path.join(import.meta.dirname, 'tsc-rate.c')]);
+  return [`tsc_early_khz=${await runProgram(program, [])}`];
 }
 
 /** The image's initramfs, followed by an archive of this boot's scripts and keys: the kernel unpacks both. */
