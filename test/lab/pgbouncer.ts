@@ -1,4 +1,4 @@
-// pgbouncer in transaction mode, in front of a lab server.
+// pgbouncer in front of a lab server.
 import { chmod, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { type Postgres, serverAccount } from './postgres';
@@ -11,7 +11,11 @@ export interface Pgbouncer {
   stop(): Promise<void>;
 }
 
-export async function startPgbouncer(postgres: Postgres, poolSize: number): Promise<Pgbouncer> {
+export async function startPgbouncer(
+  postgres: Postgres,
+  poolSize: number,
+  mode = 'transaction',
+): Promise<Pgbouncer> {
   const scratch = await scratchFolder('pgbouncer');
   await chmod(scratch.path, 0o755);
   const port = await freePort();
@@ -27,7 +31,7 @@ listen_port = ${port}
 unix_socket_dir =
 auth_type = scram-sha-256
 auth_file = ${users}
-pool_mode = transaction
+pool_mode = ${mode}
 default_pool_size = ${poolSize}
 server_round_robin = 1
 `,

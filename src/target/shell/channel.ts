@@ -24,6 +24,8 @@ export interface Listeners {
 
 export const ENVIRONMENT = sh`LC_ALL=C; PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin; export LC_ALL PATH; cd /`;
 
+export const NO_ANSWER = 'the shell gave no answer';
+
 const MARK_START = '\x1e';
 const MAX_COMPLAINT_LENGTH = 2000;
 
@@ -73,7 +75,7 @@ export class ShellChannel {
     if (status === 0) return;
     this.hangUp();
     this.pipes.abandon();
-    throw new Unavailable(said.trim().split(/\s*\n/).slice(-3).join(' ') || 'the shell gave no answer');
+    throw new Unavailable(said.trim().split(/\s*\n/).slice(-3).join(' ') || NO_ANSWER);
   }
 
   /** The end of input is what tells the far side to stop and clean up. */

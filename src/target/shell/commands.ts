@@ -5,7 +5,7 @@ import { quote, sh } from '../quote';
 import type { Command, CommandResult, Job, Shell } from '../target';
 import type { Surroundings, Transport } from '../transport';
 import { ahead, ignore, unlessAborted, within } from '../waiting';
-import type { ShellChannel } from './channel';
+import { NO_ANSWER, type ShellChannel } from './channel';
 import { CappedText, ReadyFilter } from './output';
 import { ShellPool } from './pool';
 import { Sudo } from './sudo';
@@ -153,7 +153,10 @@ export class Commands implements Shell {
     signal.throwIfAborted();
     const channel = await transport.openShell(prefix).catch((error: unknown) => {
       signal.throwIfAborted();
-      throw new Unavailable(`No shell could be started on ${name}: ${messageOf(error).replace(/\.$/, '')}.`);
+      const said = messageOf(error).replace(/\.$/, '');
+      const advice =
+        prefix && said === NO_ANSWER ? ' The prefix must pass its input on, as `docker exec -i` does.' : '';
+      throw new Unavailable(`No shell could be started on ${name}: ${said}.${advice}`);
     });
     if (signal.aborted) channel.hangUp();
     signal.throwIfAborted();

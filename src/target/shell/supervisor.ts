@@ -27,10 +27,12 @@ exit $status`;
 /**
  * Processes are ended leaves first, so that each is reaped by its own parent. In a container the postmaster
  * is PID 1, and takes an orphan that dies by a signal for a crashed backend: it would restart the server.
+ * There, processes are held still while the leaves are picked, or one could fork just before its signal.
  * URG, which other programs ignore, tells the script's own shell to go no further.
  */
 const STOP = sh`
 pause() { sleep 0.1 || sleep 1; }
+among() { case $2 in *" $1 "*) ;; *) return 1 ;; esac; }
 survey() {
   members= parents=
   for file in $(grep -ls ") . [0-9]* [0-9]* $job " /proc/[0-9]*/stat); do
@@ -53,14 +55,20 @@ stop() {
   read -r line </proc/1/comm
   case $line in *postgres* | postmaster) postmaster=1 ;; *) postmaster= ;; esac
   kill -URG -$job
+  killed=
   for round in TERM TERM TERM TERM TERM TERM TERM TERM KILL parent KILL parent KILL parent KILL parent KILL; do
     survey || return
+    pids=
+    for member in $members; do pids="$pids \${member%:*} "; done
+    [ -z "$postmaster" ] || { kill -STOP $pids; survey; }
     for member in $members; do
-      case $parents in *" \${member%:*} "*) continue ;; esac
-      if [ $round != parent ]; then kill -$round \${member%:*}
-      elif [ \${member#*:} != $$ ]; then case "$members" in *" \${member#*:}:"*) kill -KILL \${member#*:} ;; esac
-      fi
+      pid=\${member%:*} parent=\${member#*:}
+      among $pid "$pids" && ! among $pid "$parents$killed" || continue
+      if [ $round != parent ]; then kill -$round $pid
+      elif among $parent "$pids"; then kill -KILL $parent; fi
+      [ $round != KILL ] || killed="$killed $pid "
     done
+    [ -z "$postmaster" ] || kill -CONT $pids
     pause
   done
 }`;

@@ -118,6 +118,10 @@ describe('on this machine', () => {
     expect(existsSync(folder.trim())).toBe(false);
   });
 
+  test('a prefix that drops its input, as `docker exec` without -i does, is told so', async () => {
+    await expect(open({ exec: `sh -c '"$@" </dev/null' sh` })).rejects.toThrow('must pass its input on');
+  });
+
   test('a prefix that fails is a connection failure, in its own words', async () => {
     await expect(open({ exec: 'no-such-engine exec db' })).rejects.toMatchObject(
       failure('connection', /no-such-engine.*not found/),

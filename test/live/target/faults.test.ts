@@ -28,6 +28,7 @@ const hostTemp = () => path.join(folder.path, 'tmp');
 const postgres = shared(startPostgres);
 const sshd = shared(async () => {
   await mkdir(hostTemp());
+  await writeFile(path.join(folder.path, 'perf'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
   return startSshd({ env: { TMPDIR: hostTemp() } });
 });
 
@@ -45,6 +46,7 @@ const traces = async () => ({
 /** `watcher` is a process that must be on the host in mid-step, or the fault would interrupt nothing. */
 const OBSERVERS = [
   { kind: 'tracer', probe: 'clock-syscalls', watcher: /^(perf|strace)$/ },
+  { kind: 'tracer behind a prefix', probe: 'clock-syscalls', watcher: /^strace$/, withoutPerf: true },
   { kind: 'counter snapshot', probe: 'transparent-huge-pages', watcher: /^sh$/ },
   { kind: 'sampler', probe: 'wall-time', watcher: /^sleep$/ },
 ];
@@ -94,15 +96,16 @@ async function argumentsFor(step: object, sql: string, sshConfig = sshd.sshConfi
 
 const statusesIn = async (file: string) => (await readRecord(file)).steps.map(({ status }) => status);
 
-describe.each(OBSERVERS)('a $kind', ({ kind, probe, watcher }) => {
-  beforeEach(({ skip }) => skip(kind === 'tracer' && !IS_ROOT, 'only root may attach to a backend'));
+describe.each(OBSERVERS)('a $kind', ({ kind, probe, watcher, withoutPerf }) => {
+  beforeEach(({ skip }) => skip(kind.startsWith('tracer') && !IS_ROOT, 'only root may attach to a backend'));
 
   test.each(FAULTS)(
     '$fault leaves the host clean, the record readable and the next run working',
     async ({ strike, told }) => {
       const link = await forThisTest(startSshLink(sshd));
       const { out, args } = await argumentsFor({ probe }, 'select pg_sleep(100)', link.sshConfig);
-      const cli = await spawnPgplumb(args);
+      const prefix = withoutPerf ? ['--exec', `env PATH=${folder.path}:$PATH`] : [];
+      const cli = await spawnPgplumb([...args, ...prefix]);
       await expect.poll(sleepers, SOON).toHaveLength(1);
       await expect.poll(() => statusesIn(out), SOON).toEqual(['done', 'running']);
       await expect.poll(hostProcesses, SOON).toContainEqual(expect.stringMatching(watcher));
@@ -117,7 +120,7 @@ describe.each(OBSERVERS)('a $kind', ({ kind, probe, watcher }) => {
       expect(record.status).not.toBe('done');
 
       const next = await argumentsFor({ probe }, 'select pg_sleep(0.05)', link.sshConfig);
-      expect((await pgplumb(next.args)).status).toBe(0);
+      expect((await pgplumb([...next.args, ...prefix])).status).toBe(0);
       expect(await statusesIn(next.out)).toEqual(['done', 'done']);
       await expect.poll(traces, withinPromise()).toEqual(CLEAN);
     },

@@ -243,6 +243,17 @@ describe("certificates, through the system's ssh", () => {
   });
 });
 
+test("a ControlMaster that is open is used, with no login of pgplumb's own, and stays open", async () => {
+  const ControlPath = newFile();
+  const master = startProgram('ssh', ['-F', sshd.sshConfig, '-M', '-N', '-S', ControlPath, sshd.alias]);
+  onTestFinished(() => master.stop());
+  await waitUntilReady('ssh', master, () => existsSync(ControlPath));
+  const target = await openWith({ ControlPath, IdentityFile: newFile() });
+  expect([await shellUserOf(target), await valueOf(target, '1')]).toEqual([sshd.user, '1']);
+  await target.close();
+  expect(master.running()).toBe(true);
+});
+
 describe('host keys', () => {
   const entryFor = async (key: string) => `[127.0.0.1]:${sshd.port} ${await readFile(`${key}.pub`, 'utf8')}`;
   const attempts = () => sshd.log().match(/Accepted|authenticating user/g)?.length;

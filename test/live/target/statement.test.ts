@@ -140,6 +140,21 @@ describe('no harm', () => {
     );
   });
 
+  test('a function that hides the lifting of read-only mode from the guard is still undone', async () => {
+    await postgres.sql(
+      `create or replace function lift() returns text language sql as $$ select set_config('transaction_read_only', null, true) $$`,
+    );
+    const prepared = await prepareStatement({ kind: 'statement', sql: 'select lift(), purge()' });
+    await (await open({ db: postgres.url }, { statement: prepared })).database().session(async (session) => {
+      // Some versions refuse this by themselves.
+      await session.execute().catch((error) => expect(error).toBeInstanceOf(StatementFailure));
+      expect((await session.query('show transaction_read_only')).rows).toEqual([
+        { transaction_read_only: 'on' },
+      ]);
+    });
+    expect(await state()).toEqual(UNTOUCHED);
+  });
+
   test('settings cannot lift read-only mode or the timeouts', async () => {
     const settings = [
       'SET LOCAL transaction_read_only = off',
@@ -243,7 +258,7 @@ describe('cancelling', () => {
   });
 });
 
-describe('behind pgbouncer in transaction mode', () => {
+describe('behind pgbouncer', () => {
   test('a session keeps one backend, which the host can find, while others take turns', async () => {
     const { url } = await forThisTest(startPgbouncer(postgres, 3));
     const target = await open({ db: url, local: true }, { statement: statement('table orders') });
@@ -281,6 +296,14 @@ describe('behind pgbouncer in transaction mode', () => {
 
   test('cancelling reaches the server', async () => {
     await expectCancelRequest(postgres, (await forThisTest(startPgbouncer(postgres, 2))).url);
+  });
+
+  test('statement mode, which could roll nothing back, runs nothing', async () => {
+    const { url } = await forThisTest(startPgbouncer(postgres, 2, 'statement'));
+    await expect(execute(await openFor('delete from orders', { writes: true }, url))).rejects.toThrow(
+      /statement pooling mode/,
+    );
+    expect(await state()).toEqual(UNTOUCHED);
   });
 
   test('a wrong password', async () => {
