@@ -6,7 +6,8 @@ import { freePort, runProgram, startProgram, waitUntilReady } from './processes'
 import { scratchFolder } from './scratch';
 
 export interface CodeServerOptions {
-  vsix: string;
+  /** The .vsix files to install. */
+  extensions: string[];
   settings: Record<string, unknown>;
   env?: NodeJS.ProcessEnv;
   workspaceTrust: boolean;
@@ -45,7 +46,8 @@ export async function startCodeServer(options: CodeServerOptions): Promise<CodeS
     path.join(prefix, 'share', 'code-server', 'out', 'node', 'entry.js'),
     ...['--user-data-dir', userDataDir, '--extensions-dir', path.join(scratch.path, 'extensions')],
   ];
-  await runProgram(node, [...command, '--install-extension', options.vsix], { env });
+  const installs = options.extensions.flatMap((vsix) => ['--install-extension', vsix]);
+  await runProgram(node, [...command, ...installs], { env });
 
   const address = `127.0.0.1:${await freePort()}`;
   const flags = [

@@ -18,6 +18,8 @@ const QUIET_SETTINGS = {
   'chat.disableAIFeatures': true,
   'extensions.ignoreRecommendations': true,
   'git.enabled': false,
+  // It would offer to forward the port of every server in the lab.
+  'remote.autoForwardPorts': false,
   'editor.minimap.enabled': false,
 };
 
@@ -25,8 +27,8 @@ const TIMEOUT_MS = 60_000;
 
 export interface EditorOptions {
   folder: string;
-  /** By default the checkout is built and packaged. */
-  vsix?: string;
+  /** Another .vsix, to install beside pgplumb's. */
+  companion?: string;
   /** User settings. */
   settings?: Record<string, unknown>;
   theme?: keyof typeof THEMES;
@@ -41,7 +43,7 @@ export interface Editor {
   page: Page;
   /** The profile, with extensions' storage and logs. */
   userDataDir: string;
-  /** The user's settings.json, which the editor reloads when it changes. */
+  /** The user's settings.json. */
   settingsFile: string;
   /** Opens a file at the top of the folder, from the explorer. */
   openFile(name: string): Promise<void>;
@@ -57,7 +59,7 @@ export interface Editor {
 export async function startEditor(options: EditorOptions): Promise<Editor> {
   const { folder, theme = 'dark', viewport = { width: 1440, height: 900 }, workspaceTrust = false } = options;
   const server = await startCodeServer({
-    vsix: options.vsix ?? (await packagedExtension()),
+    extensions: [await packagedExtension(), ...(options.companion ? [options.companion] : [])],
     settings: { ...QUIET_SETTINGS, 'workbench.colorTheme': THEMES[theme], ...options.settings },
     env: options.env,
     workspaceTrust,
