@@ -1,0 +1,71 @@
+// Choosing a recorded case, a record whose playbook asks questions, or a guide.
+import * as vscode from 'vscode';
+import { Failure } from '../../errors';
+import { installedFile } from '../../installation';
+import { type Case, listCases, loadCase, recordingFile } from '../../lesson/cases';
+import { lessonIn } from '../../record/lesson';
+import type { Aim } from '../../workspace/command-ids';
+import { answered } from '../notify';
+import { recordAt } from '../records';
+import type { Services } from '../services';
+import { showLesson } from './lesson-panel';
+import { answersIn } from './progress';
+
+const GUIDES = [
+  { label: 'perf', description: 'Counting events and sampling stacks', file: 'perf.md' },
+  { label: 'strace', description: 'Listing system calls', file: 'strace.md' },
+  { label: 'gdb', description: 'Disassembling a function', file: 'gdb.md' },
+  { label: 'dmesg', description: "The kernel's log", file: 'dmesg.md' },
+  { label: 'Flame graphs', description: 'Where the time went, as one picture', file: 'flame-graphs.md' },
+];
+
+async function pickCase({ context }: Services, cases: Case[]): Promise<Case> {
+  const items = cases.map((script, index) => {
+    const [given, asked] = [answersIn(context, script.id).length, script.stages.length];
+    return {
+      script,
+      label: `${index + 1}. ${script.title}`,
+      description: given >= asked ? 'solved' : `${given > 0 ? `${given} of ` : ''}${asked} questions`,
+      iconPath: new vscode.ThemeIcon(given >= asked ? 'pass' : 'circle-large-outline'),
+    };
+  });
+  const placeHolder = 'Choose a recorded case. None needs a server.';
+  return (await answered(vscode.window.showQuickPick(items, { placeHolder }))).script;
+}
+
+export async function learn(services: Services, aim: Aim): Promise<void> {
+  const cases = await listCases();
+  const script = cases.find(({ id }) => id === aim.case) ?? (await pickCase(services, cases));
+  showLesson(services, {
+    lesson: await loadCase(script),
+    record: vscode.Uri.file(recordingFile(script.id, 'faulty')),
+    twinFile: recordingFile(script.id, 'healthy'),
+  });
+}
+
+async function pickRecordFile(): Promise<vscode.Uri> {
+  const options = { title: 'Open a record as a lesson', filters: { 'pgplumb records': ['json'] } };
+  return answered(vscode.window.showOpenDialog(options).then((files) => files?.[0]));
+}
+
+export async function openAsLesson(services: Services, aim: Aim): Promise<void> {
+  const uri = aim.record
+    ? vscode.Uri.parse(aim.record)
+    : (services.panels.active() ?? (await pickRecordFile()));
+  const lesson = lessonIn(await recordAt(services.runs, uri));
+  if (!lesson) {
+    throw new Failure(
+      'input',
+      'This investigation asks no questions. Give steps of your playbook a `lesson`, and run it again.',
+    );
+  }
+  showLesson(services, { lesson, record: uri });
+}
+
+export async function openGuide(): Promise<void> {
+  const { file } = await answered(vscode.window.showQuickPick(GUIDES, { placeHolder: 'How to read…' }));
+  await vscode.commands.executeCommand(
+    'markdown.showPreview',
+    vscode.Uri.file(installedFile('docs', 'guides', file)),
+  );
+}
