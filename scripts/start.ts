@@ -8,7 +8,7 @@ import { quote } from '../src/target/quote';
 import { startPostgres } from '../test/lab/postgres';
 import { findProgram, IS_ROOT, REPOSITORY } from '../test/lab/processes';
 import { startSshd } from '../test/lab/sshd';
-import { runInForeground, runMain } from './setup/foreground';
+import { interruption, runInForeground, runMain } from './setup/foreground';
 import { installAdvice, installPackages } from './setup/install';
 import { missingPackages, SERVERS, TRACERS } from './setup/requirements';
 
@@ -47,8 +47,7 @@ function whyNoLiveRun(): string | undefined {
 
 async function practise(code: string | undefined): Promise<number> {
   console.error('Starting a throwaway PostgreSQL and sshd on this machine...');
-  // The handlers stay, because npm passes on a second copy of the terminal's signal.
-  const interrupted = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGHUP', resolve));
+  const interrupted = interruption();
   // The superuser needs no password, so only the owner of the socket may reach it.
   const settings = { listen_addresses: '', unix_socket_permissions: '0700' };
   const [postgres, sshd] = await Promise.all([startPostgres({ settings }), startSshd({ alias: 'practice' })]);

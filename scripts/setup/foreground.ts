@@ -21,3 +21,8 @@ export function runMain(main: () => Promise<number>): void {
     process.exit(1);
   });
 }
+
+/** Resolves at Ctrl-C. The handlers stay, because npm passes on a second copy of the terminal's signal. */
+export function interruption(): Promise<unknown> {
+  return new Promise((resolve) => process.on('SIGINT', resolve).on('SIGHUP', resolve));
+}
