@@ -118,7 +118,7 @@ rules:
             requests: { cpu: '${min(cpuCount, parallelWorkers + 1)}' }
 
   - id: cpu-migrations
-    title: Moved between CPUs
+    title: Moves between CPUs
     when: *restless
     # No counter tells what a move costs.
     severity: info
@@ -127,7 +127,7 @@ rules:
       - In ${ms(wallMs)} the scheduler moved ${subjectName} to another CPU ${count(cpuMigrations)} times, in ${count(contextSwitches)} context switches.
       - Each move starts with cold caches, which can cost a long query some percent.
       - The last-level cache answered ${percent(cacheHitPercent)} of its requests.
-    ruledOut: 'Moves to another CPU: ${count(cpuMigrations)} in ${ms(wallMs)}.'
+    ruledOut: Only ${count(cpuMigrations)} in ${ms(wallMs)}.
     remedies:
       - label: Bare metal
         text: Keep PostgreSQL and other busy services on separate CPUs, and long queries apart from floods of short ones.

@@ -57,7 +57,7 @@ rules:
       - when: swapInBytes > 0
         text: The host read ${bytes(swapInBytes)} back from swap.
     ruledOut:
-      - Reclaim cost ${ms(reclaimMs)} of ${ms(wallMs)}.
+      - Freeing memory and reading it back took ${ms(reclaimMs)} of ${ms(wallMs)}.
       - when: memoryLimitBytes > 0 && memoryLimitHits == 0
         text: The limit of ${bytes(memoryLimitBytes)} was not reached.
     remedies:

@@ -101,8 +101,6 @@ rules:
     headline: Blocked on a lock in the kernel for ${ms(kernelLockMs)}
     message: Of ${ms(wallMs)}, ${subjectName} spent ${ms(kernelLockMs)} asleep on one of the kernel's own locks, and not waiting for a disk.
     ruledOut: They took ${ms(kernelLockMs)} of ${ms(wallMs)}.
-    remedies:
-      - text: Run the playbook `off-cpu`, which names the lock and the calls that take it.
 
   - id: statement-failed
     title: Failure or timeout
@@ -130,5 +128,3 @@ rules:
       - when: '!measured(runQueueMs)'
         text: Of ${ms(wallMs)}, ${ms(ownWorkMs)} passed with no wait that PostgreSQL can see. That is running the plan, unless it waited for a CPU.
     ruledOut: Running the plan took ${ms(ownWorkMs)} of ${ms(wallMs)}.
-    remedies:
-      - text: Run the playbook `query-plan`, which shows the node that takes the time and what would save most.

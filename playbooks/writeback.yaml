@@ -49,7 +49,7 @@ rules:
         text: A cgroup allows only ${ioCap}.
       - when: writebackPauses > 0
         text: A traced run met ${count(writebackPauses)} pauses in `balance_dirty_pages`.
-    ruledOut: Pauses for writeback took ${ms(writebackPauseMs)} of ${ms(wallMs)}.
+    ruledOut: Pauses to let dirty pages drain took ${ms(writebackPauseMs)} of ${ms(wallMs)}.
     remedies:
       - &lift-cap
         when: ioCapReached

@@ -100,7 +100,9 @@ export function readCpu(
 ): Reading<CpuFacts> {
   const { wallMs, main, workers } = observation;
   const use = cpuUseOf(counters, main && parseAllowedCpus(counters.process?.status ?? ''));
-  const busyMs = use.userMs + use.kernelMs;
+  // Busy time is counted in ticks, which a crowded hypervisor loses. Idle time is measured.
+  const notIdleMs = counters.windowMs * use.count - use.idleMs - use.ioWaitMs - use.stealMs;
+  const busyMs = Math.max(use.userMs + use.kernelMs, notIdleMs);
   const parallelWorkers = main ? workerCountOf(observation) : 0;
   const ownMs = main ? ownCpuMs(observation, counters) + counters.watcherCpuMs : 0;
   const othersMs = (Math.max(0, busyMs - ownMs) * wallMs) / counters.windowMs;

@@ -79,8 +79,22 @@ function killsOf(
   };
 }
 
+/** A full cgroup always refaults for someone. The subject pays only as far as it read from the disk itself. */
+function rereadMsOf(counters: Counters, { disk, kernel }: Budget, refaultBytes: number): number {
+  const [askedBytes, fetchedBytes] = ['rchar', 'read_bytes'].map((name) =>
+    riseOf(counters, `/proc/${counters.process?.pid}/io`, name),
+  );
+  // Those two are shown only to the process's owner. Otherwise the wait for the disk is the only sign.
+  const kernelMs =
+    askedBytes && fetchedBytes !== undefined
+      ? kernel * Math.min(1, fetchedBytes / askedBytes)
+      : Math.min(kernel, 2 * disk);
+  const hostReadBytes = (riseOf(counters, VMSTAT, 'pgpgin') ?? 0) * 1024;
+  return (disk + kernelMs) * Math.min(1, refaultBytes / Math.max(1, fetchedBytes ?? hostReadBytes));
+}
+
 export function readMemory(
-  { wallMs, main, workers }: Observation,
+  { wallMs, main }: Observation,
   counters: Counters,
   budget: Budget,
 ): Reading<MemoryFacts> {
@@ -91,15 +105,10 @@ export function readMemory(
   const { active, refaults, stallMs = 0 } = shortageOf(counters, reached);
   const refaultBytes = refaults === undefined ? undefined : refaults * counters.pageBytes;
 
-  // A busy cgroup always reclaims for someone. Only a subject that itself read from disk pays for refaults.
-  const ownReadBytes = riseOf(counters, `/proc/${counters.process?.pid}/io`, 'read_bytes');
-  const read =
-    ownReadBytes === undefined || workers ? budget.disk > 0 || Number(ownReadBytes) > 0 : ownReadBytes > 0;
-  const readBytes = ownReadBytes || (riseOf(counters, VMSTAT, 'pgpgin') ?? 0) * 1024;
-  const refaultShare = read ? Math.min(1, (refaultBytes ?? 0) / Math.max(1, readBytes)) : 0;
   // Reclaim runs in the kernel, and refaults wait for the disk, so it can have cost no more than those two.
   const exposedMs = main ? budget.kernel + budget.disk : wallMs;
-  const reclaimMs = active ? Math.min(exposedMs, Math.max(stallMs, main ? refaultShare * exposedMs : 0)) : 0;
+  const rereadMs = main ? rereadMsOf(counters, budget, refaultBytes ?? 0) : 0;
+  const reclaimMs = active ? Math.min(exposedMs, Math.max(stallMs, rereadMs)) : 0;
 
   const shown = reached ?? limited[0];
   const visible = counters.after.has(VMSTAT);

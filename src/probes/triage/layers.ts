@@ -80,7 +80,7 @@ export function readLayers(observation: Observation, subject: Subject, onBareMet
     ...memory.unmeasured,
     ...storage.unmeasured,
     ...noWaits,
-    kernelLockMs: main ? PLACE_IS_HIDDEN : 'The playbook `off-cpu` measures it for a whole host.',
+    kernelLockMs: PLACE_IS_HIDDEN,
   };
   const facts = {
     ...cpu.facts,

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { Unavailable } from '../../errors';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
+import type { Subject } from '../../record/subject';
 import { wholeFacts } from '../plan/facts';
 import { defineProbe } from '../probe';
 import { hostBar, wallTimeBar } from './bar';
@@ -12,6 +13,10 @@ import { failureFacts, readFailure } from './failure';
 import { layerFacts, readLayers } from './layers';
 import { keepEstimate, keepSecondRun, readPhases, watchedForm } from './phases';
 import { observationOf, watch } from './watch';
+
+function onlyFor(kinds: Subject['kind'][], ...facts: string[]): Record<string, Subject['kind'][]> {
+  return Object.fromEntries(facts.map((fact) => [fact, kinds]));
+}
 
 export const wallTime = defineProbe({
   id: 'wall-time',
@@ -41,14 +46,21 @@ export const wallTime = defineProbe({
     ...failureFacts.shape,
     ...wholeFacts,
   }),
-  factSubjects: Object.fromEntries([
-    ...['ownWorkMs', 'ownWorkPercent', ...Object.keys({ ...failureFacts.shape, ...wholeFacts })].map(
-      (fact) => [fact, ['statement']] as const,
+  factSubjects: {
+    ...onlyFor(
+      ['statement'],
+      'ownWorkMs',
+      'ownWorkPercent',
+      ...Object.keys({ ...failureFacts.shape, ...wholeFacts }),
     ),
-    ...['cpuMigrations', 'cpuMigrationsPerSecond', 'kernelLockMs', 'kernelLockPercent'].map(
-      (fact) => [fact, ['statement', 'backend', 'process']] as const,
+    ...onlyFor(
+      ['statement', 'backend', 'process'],
+      'cpuMigrations',
+      'cpuMigrationsPerSecond',
+      'kernelLockMs',
+      'kernelLockPercent',
     ),
-  ]),
+  },
 
   async collect(context) {
     if (context.subject.kind !== 'statement') return watch(context);
