@@ -1,24 +1,48 @@
 // Bundles the extension, the CLI and the pages' scripts and styles into dist/, or into the folder given.
-import { copyFile } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import path from 'node:path';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 
 const root = path.join(import.meta.dirname, '..');
 const outdir = path.resolve(process.argv[2] ?? path.join(root, 'dist'));
 const common = { absWorkingDir: root, outdir, bundle: true, minify: true, logLevel: 'warning' };
-const node = {
-  ...common,
-  platform: 'node',
-  target: 'node20',
-  external: ['vscode', 'cpu-features', '*.node', 'pg-native'],
-  // pg probes `navigator`, which throws when touched in VS Code's extension host.
-  define: { navigator: 'undefined' },
-};
 const browser = { ...common, format: 'iife', target: ['chrome120', 'firefox120', 'safari17.5'] };
+const PART = 'part-';
+
+/**
+ * The two front ends share their parts, and read each only when it is first imported.
+ * esbuild splits only ES modules, so each part is then turned into the CommonJS that VS Code loads.
+ */
+async function buildForNode() {
+  const { outputFiles } = await build({
+    ...common,
+    entryPoints: { extension: 'src/vscode/extension.ts', cli: 'src/cli/main.ts' },
+    platform: 'node',
+    target: 'node20',
+    format: 'esm',
+    splitting: true,
+    chunkNames: `${PART}[hash]`,
+    write: false,
+    external: ['vscode', 'cpu-features', '*.node', 'pg-native'],
+    // pg probes `navigator`, which throws when touched in VS Code's extension host.
+    define: { navigator: 'undefined' },
+  });
+  const commonJs = { format: 'cjs', target: 'node20', minify: true, supported: { 'dynamic-import': false } };
+  await Promise.all(
+    outputFiles.map(async ({ path: file, text }) => {
+      const isProgram = path.basename(file) === 'cli.js';
+      const { code } = await transform(text, { ...commonJs, banner: isProgram ? '#!/usr/bin/env node' : '' });
+      await writeFile(file, code, { mode: isProgram ? 0o755 : 0o644 });
+    }),
+  );
+}
+
+await mkdir(outdir, { recursive: true });
+for (const name of await readdir(outdir)) if (name.startsWith(PART)) await rm(path.join(outdir, name));
 
 await Promise.all([
-  build({ ...node, entryPoints: { extension: 'src/vscode/extension.ts' } }),
+  buildForNode(),
   // d3-flame-graph imports styles of its own, which media/flame.css replaces.
   build({
     ...browser,
@@ -26,7 +50,6 @@ await Promise.all([
     loader: { '.css': 'empty' },
   }),
   build({ ...browser, entryPoints: ['media/panel.css', 'media/lesson.css', 'media/report.css'] }),
-  build({ ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }),
 ]);
 
 const wasm = createRequire(import.meta.url)

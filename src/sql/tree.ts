@@ -8,7 +8,7 @@ import { variablesOf } from './variables';
 export type Parsed = { statements: Node[] } | { error: string; offset: number };
 
 export async function parseSql(text: string): Promise<Parsed> {
-  const { parse, hasSqlDetails } = await import('libpg-query');
+  const { parse, hasSqlDetails } = await import('./parser');
   try {
     const { stmts = [] } = await parse(text || ' ');
     return { statements: stmts.flatMap(({ stmt }) => stmt ?? []) };
