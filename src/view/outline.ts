@@ -42,6 +42,21 @@ export function outlineOf(record: Investigation, live = false): Outline {
   };
 }
 
+export interface Brief {
+  /** Of all its findings. */
+  title: string;
+  message: string;
+  findings: Finding[];
+}
+
+/** Causes that were not measured for the same reason give that reason once. */
+export function briefsOf(findings: Finding[]): Brief[] {
+  return [...new Set(findings.map(({ message }) => message))].map((message) => {
+    const alike = findings.filter((finding) => finding.message === message);
+    return { title: alike.map(({ title }) => title).join(' · '), message, findings: alike };
+  });
+}
+
 export interface CommandRuns {
   /** Where its first run stands in the step's evidence. */
   index: number;

@@ -50,6 +50,17 @@ describe('the page', () => {
     expect(render(record())).toContain('runAgainAndCompare');
   });
 
+  it('gives one reason for the causes that share it', () => {
+    const unknown = {
+      ...everything().findings[0],
+      verdict: 'unknown' as const,
+      message: 'It needs a shell.',
+    };
+    const page = render(record({ findings: ['a', 'b'].map((id) => ({ ...unknown, id })) }));
+    expect(page.match(/It needs a shell/g)).toHaveLength(1);
+    expect(page).toMatch(/id="finding-a"[^]*id="finding-b"/);
+  });
+
   it('hides the teaching and keeps the answers', () => {
     const page = render(everything(), { teaching: false });
     expect(render(everything())).toContain('Look for the widest bar');

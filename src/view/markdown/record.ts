@@ -2,7 +2,7 @@
 import type { Block, BlockOf } from '../../record/blocks';
 import type { Finding, Investigation, Step } from '../../record/investigation';
 import type { Plan } from '../../record/plan';
-import { commandsOf, outlineOf, withFiguresTogether } from '../outline';
+import { briefsOf, commandsOf, outlineOf, withFiguresTogether } from '../outline';
 import { planSummary } from '../plan-wording';
 import { printableCopy } from '../printable';
 import { chartLines } from '../text/blocks';
@@ -41,7 +41,10 @@ function findingParts(finding: Finding, heading: string): Parts {
 
 function briefParts(heading: string, findings: Finding[]): Parts {
   if (findings.length === 0) return [];
-  return [`## ${heading}`, list(findings.map(({ title, message }) => inline(`${title}: ${message}`)))];
+  return [
+    `## ${heading}`,
+    list(briefsOf(findings).map(({ title, message }) => inline(`${title}: ${message}`))),
+  ];
 }
 
 function figureItem({ label, value, unit, healthy }: BlockOf<'figure'>): string {

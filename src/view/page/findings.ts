@@ -1,7 +1,7 @@
 // The verdict, and the findings beneath it.
 import type { Finding, Investigation, Remedy } from '../../record/investigation';
 import { type Html, html } from '../html';
-import type { Outline } from '../outline';
+import { briefsOf, type Outline } from '../outline';
 import { describeCost, SEVERITY_WORDS } from '../wording';
 import { button, copyable, disclosure, linkButton, linkTo, notice } from './controls';
 import { icon } from './icons';
@@ -125,13 +125,18 @@ function groupHtml(context: Findings, verdict: keyof typeof GROUPS, findings: Fi
   if (findings.length === 0) return false;
   const { heading, mark } = GROUPS[verdict];
   const explained: Explained = new Set();
-  const items = findings.map(
-    (finding) =>
-      html`<li id="${idOf('finding', finding.id)}" tabindex="-1">
-        <b>${inlineHtml(finding.title)}</b>
-        <div>${proseHtml(finding.message, explained)}${leadsHtml(context, finding, false)}</div>
-      </li>`,
-  );
+  const items = briefsOf(findings).map(({ message, findings: alike }) => {
+    const [first] = alike;
+    const titles = alike.map(
+      ({ id, title }) => html`<b id="${idOf('finding', id)}" tabindex="-1">${inlineHtml(title)}</b>`,
+    );
+    // Several causes lead to several playbooks, which would lack the same thing.
+    const lead = first && { ...first, playbook: alike.length === 1 ? first.playbook : undefined };
+    return html`<li>
+      <div>${titles}</div>
+      <div>${proseHtml(message, explained)}${lead && leadsHtml(context, lead, false)}</div>
+    </li>`;
+  });
   return disclosure(context.page, {
     id: verdict,
     kind: 'finding',

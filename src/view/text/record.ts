@@ -1,7 +1,7 @@
 // An investigation for the terminal.
 import type { Finding, Investigation, Remedy, Step } from '../../record/investigation';
 import type { Verdict } from '../../record/verdict';
-import { commandsOf, type Outline, outlineOf } from '../outline';
+import { briefsOf, commandsOf, type Outline, outlineOf } from '../outline';
 import { printableCopy } from '../printable';
 import {
   counted,
@@ -91,7 +91,7 @@ function briefLines(
   if (findings.length === 0) return [];
   return [
     ...terminal.wrap(heading, 'bold'),
-    ...findings.flatMap(({ title, message }) =>
+    ...briefsOf(findings).flatMap(({ title, message }) =>
       marked(terminal, level, (inner) => inner.wrap(`${title}: ${message}`)),
     ),
   ];
