@@ -103,7 +103,8 @@ export const syscallEntry = defineProbe({
         )
       : undefined;
 
-    const tone = syscallEntryPercent < 10 ? 'good' : 'bad';
+    const low = byTimer ? 'neutral' : 'good';
+    const tone = syscallEntryPercent < 10 ? low : 'bad';
     const blocks: Block[] = [
       {
         kind: 'figure',

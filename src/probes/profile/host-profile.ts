@@ -2,29 +2,20 @@
 import { z } from 'zod';
 import { Unavailable } from '../../errors';
 import { parseFoldedStacks, type WeightedStack } from '../../parsers/folded-stacks';
-import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
 import { requireEvidence } from '../evidence';
 import { defineProbe } from '../probe';
 import { requireWorkload } from './brief';
 import { processOf } from './frames';
+import { profileBlocks } from './host-blocks';
 import { framesThatTellHotspot, kernelWorkOf, signaturesOf } from './hotspots';
 import { keepCgroups, nameOf, ownersOf } from './owners';
 import { clocksOf, hostWithPerf, noteIn, recordBriefly } from './recording';
 import { sampledStacks, samplingOf } from './samples';
-import {
-  flameBlock,
-  groupStacks,
-  inKernel,
-  KERNEL_NAMES_HIDDEN,
-  kernelNamesAreHidden,
-  percentOf,
-  weightOf,
-} from './shares';
+import { inKernel, KERNEL_NAMES_HIDDEN, kernelNamesAreHidden, percentOf } from './shares';
 
 const STACKS = 'cpu-stacks';
 const SPAN = { minSeconds: 2, maxSeconds: 10 };
-const LISTED_KERNEL_WORK = 6;
 /** With fewer samples in a process, its shares are chance. */
 const MIN_SUBJECT_SAMPLES = 20;
 
@@ -97,42 +88,6 @@ function signatureFacts(
   };
 }
 
-function processTable(stacks: WeightedStack[], evidence: readonly Evidence[]): Block {
-  return {
-    kind: 'table',
-    title: 'Who used the busy time',
-    columns: [
-      { label: 'Process' },
-      { label: 'PID' },
-      { label: 'User', unit: 'percent' },
-      { label: 'Kernel', unit: 'percent' },
-      { label: 'Cgroup' },
-    ],
-    rows: ownersOf(stacks, evidence).map((owner) => {
-      const kernel = percentOf(inKernel(owner.stacks), stacks);
-      return [
-        owner.command,
-        String(owner.pid),
-        percentOf(owner.stacks, stacks) - kernel,
-        kernel,
-        owner.cgroup ?? null,
-      ];
-    }),
-  };
-}
-
-function kernelWorkBars(stacks: WeightedStack[]): Block {
-  const bars = groupStacks(inKernel(stacks), kernelWorkOf)
-    .slice(0, LISTED_KERNEL_WORK)
-    .map((group) => ({ label: group.key, value: percentOf(group.stacks, stacks) }));
-  return {
-    kind: 'bars',
-    title: 'What the kernel was asked to do, with all that it called',
-    unit: 'percent',
-    bars,
-  };
-}
-
 export const hostCpuProfile = defineProbe({
   id: 'host-cpu-profile',
   impact: 'attaches',
@@ -163,33 +118,7 @@ export const hostCpuProfile = defineProbe({
     const named = !kernelNamesAreHidden(stacks);
     const signatures = named ? signatureFacts(output, stacks, evidence) : {};
 
-    const blocks: Block[] = [
-      { kind: 'figure', label: 'CPUs busy', value: usage.busyCpuPercent, unit: 'percent' },
-      {
-        kind: 'figure',
-        label: 'Of that, in the kernel',
-        value: kernelPercent,
-        unit: 'percent',
-        healthy: 'under 50%, but for heavy I/O',
-      },
-    ];
-    if (signatures.spinlockPercent !== undefined) {
-      blocks.push({
-        kind: 'figure',
-        label: 'Spinning on locks',
-        value: signatures.spinlockPercent,
-        unit: 'percent',
-        healthy: 'under 2%',
-      });
-    }
-    if (!named) blocks.push({ kind: 'text', text: KERNEL_NAMES_HIDDEN });
-    else if (kernelPercent > 0) blocks.push(kernelWorkBars(stacks));
-    if (stacks.length > 0) {
-      blocks.push(
-        processTable(stacks, evidence),
-        flameBlock('CPU time of the whole host', stacks, 'ms', busyMs / weightOf(stacks)),
-      );
-    }
+    const blocks = profileBlocks({ ...usage, busyMs, kernelPercent, ...signatures }, stacks, evidence);
     const hidden = {
       hotspotPercent: KERNEL_NAMES_HIDDEN,
       fadvisePercent: KERNEL_NAMES_HIDDEN,
