@@ -1,7 +1,9 @@
 // EXPLAIN's output as a tree. Text plans are given the field names of JSON plans, so one code reads both.
 import { Failure } from '../errors';
 
-export const LIMITS = { characters: 20_000_000, nodes: 10_000, depth: 500 };
+export const LIMITS = { characters: 20_000_000, lines: 1_000_000, nodes: 10_000, depth: 500 };
+export const TOO_DEEP = `the plan is more than ${LIMITS.depth} levels deep, which is the limit.`;
+export const TOO_MANY_NODES = `the plan has more than ${LIMITS.nodes.toLocaleString('en-US')} nodes, which is the limit.`;
 
 export type Fields = Record<string, unknown>;
 
@@ -60,11 +62,8 @@ export function addNode(
   line: number,
 ): ExplainNode {
   const depth = node.parent ? node.parent.depth + 1 : 0;
-  if (depth >= LIMITS.depth)
-    failAt(line, `the plan is more than ${LIMITS.depth} levels deep, which is the limit.`);
-  if (nodes.length >= LIMITS.nodes) {
-    failAt(line, `the plan has more than ${LIMITS.nodes.toLocaleString('en-US')} nodes, which is the limit.`);
-  }
+  if (depth >= LIMITS.depth) failAt(line, TOO_DEEP);
+  if (nodes.length >= LIMITS.nodes) failAt(line, TOO_MANY_NODES);
   const added: ExplainNode = { ...node, index: nodes.length, depth, children: [] };
   node.parent?.children.push(added);
   nodes.push(added);

@@ -10,11 +10,12 @@ export function nestedIn(node: ExplainNode): ExplainNode[] {
   return node.children.filter((child) => !isDeferred(child));
 }
 
-/** Who may have paid for an InitPlan or a CTE, the likeliest first. */
+/** Who may have paid for an InitPlan or a CTE, the likeliest first. `orders` saves walking a host again. */
 function* payersFor(
   deferred: ExplainNode,
   runners: readonly ExplainNode[],
   hasRoom: (node: ExplainNode) => boolean,
+  orders: Map<ExplainNode, ExplainNode[]>,
 ): Generator<ExplainNode> {
   const host = deferred.parent;
   if (!host) return;
@@ -27,7 +28,9 @@ function* payersFor(
     yield* [...runners, host].filter(hasRoom);
     // Without VERBOSE, a use in a select list is not printed.
     const own = new Set(inRunningOrder(deferred));
-    yield* inRunningOrder(host).filter((node) => !own.has(node) && hasRoom(node));
+    const order = orders.get(host) ?? inRunningOrder(host);
+    orders.set(host, order);
+    for (const node of order) if (hasRoom(node) && !own.has(node)) yield node;
     yield* runners;
   }
   // Rounding can hide a part of a much-looped runner's amount in the nodes above it.
@@ -43,11 +46,12 @@ export function selfAmounts(
   const totalOf = (node: ExplainNode): number => totals[node.index] ?? 0;
   const self = nodes.map((node) => Math.max(0, totalOf(node) - sum(nestedIn(node).map(totalOf))));
   const roomIn = (node: ExplainNode): number => self[node.index] ?? 0;
+  const orders = new Map<ExplainNode, ExplainNode[]>();
 
   for (const [deferred, users] of runners) {
     let owed = totalOf(deferred);
     if (owed === 0) continue;
-    for (const payer of payersFor(deferred, users, (node) => roomIn(node) >= owed)) {
+    for (const payer of payersFor(deferred, users, (node) => roomIn(node) >= owed, orders)) {
       const paid = Math.min(owed, roomIn(payer));
       self[payer.index] = roomIn(payer) - paid;
       owed -= paid;

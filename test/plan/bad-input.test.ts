@@ -64,6 +64,14 @@ describe.each([
 
 test('text past the limit is refused', () => {
   expect(() => readPlan(TEXT.padEnd(LIMITS.characters + 1))).toThrow('longer than 20,000,000 characters');
+  expect(() => readPlan(TEXT + '\n'.repeat(LIMITS.lines))).toThrow('more than 1,000,000 lines');
+});
+
+test('more workers than a call can take as arguments do not crash it', () => {
+  const workers = '\n  Worker 0:  Batches: 1'.repeat(130_000);
+  expect(
+    readPlan(`HashAggregate (actual rows=1 loops=1)${workers}\n  ->  Result (actual rows=1 loops=1)`).nodes,
+  ).toHaveLength(2);
 });
 
 function readOrRefuse(text: string) {

@@ -1,5 +1,5 @@
 // Work that did not fit in work_mem, and the work_mem in which it would.
-import { sum } from '../../statistics';
+import { spreadOf, sum } from '../../statistics';
 import { type ExplainNode, groupsIn, numberIn } from '../explain';
 import { inputsOf, loopsOf, totalRows } from '../nodes';
 import {
@@ -51,7 +51,7 @@ function spilledSort(node: ExplainNode, scene: Scene): Suggestion | undefined {
   const rows = Math.max(1, figureOf(input, 'Actual Rows'));
   const rowBytes = sum(spills) / spills.length / rows;
   // In memory a row has a header, is rounded up by the allocator, and takes a slot in the sort's array.
-  const neededBytes = (Math.max(...spills) / rowBytes) * (powerOfTwo(rowBytes + 10) + 16 + 24);
+  const neededBytes = (spreadOf(spills).high / rowBytes) * (powerOfTwo(rowBytes + 10) + 16 + 24);
   return {
     node,
     ms: scene.selfMs(node),
@@ -87,7 +87,7 @@ function spilledHash(node: ExplainNode, scene: Scene): Suggestion | undefined {
 
 function spilledAggregate(node: ExplainNode, scene: Scene): Suggestion | undefined {
   const largest = (key: string): number =>
-    Math.max(...perProcess(node).map((fields) => numberIn(fields, key) ?? 0));
+    spreadOf(perProcess(node).map((fields) => numberIn(fields, key) ?? 0)).high;
   const diskBytes = largest('Disk Usage') * KB;
   if (diskBytes === 0) return undefined;
   const groups = Math.max(figureOf(node, 'Actual Rows') + figureOf(node, 'Rows Removed by Filter'), 1);

@@ -8,6 +8,8 @@ import {
   groupsIn,
   isFields,
   LIMITS,
+  TOO_DEEP,
+  TOO_MANY_NODES,
 } from '../explain';
 import { type Line, terminalWidthOf } from './lines';
 
@@ -47,15 +49,16 @@ function endOfString(text: string, start: number): number {
 /** Where the object at `start` ends. JSON.parse would neither stop there nor always say where it failed. */
 function endOfObject(source: Source, start: number): number {
   const { text } = source;
-  let [at, nesting] = [start, 0];
+  let [at, nesting, nodes] = [start, 0, 0];
   while (at < text.length) {
     const character = text.charAt(at);
-    if (character === '"') at = endOfString(text, at);
-    else if (' \t,:'.includes(character)) at += 1;
+    if (character === '"') {
+      if (text.startsWith('"Node Type"', at) && ++nodes > LIMITS.nodes)
+        failAt(source.lineAt(at), TOO_MANY_NODES);
+      at = endOfString(text, at);
+    } else if (' \t,:'.includes(character)) at += 1;
     else if ('{['.includes(character)) {
-      if (++nesting > MAX_NESTING) {
-        failAt(source.lineAt(at), `the plan is more than ${LIMITS.depth} levels deep, which is the limit.`);
-      }
+      if (++nesting > MAX_NESTING) failAt(source.lineAt(at), TOO_DEEP);
       at += 1;
     } else if ('}]'.includes(character)) {
       at += 1;

@@ -1,5 +1,6 @@
 // Pasted text as numbered lines, so that a message can say where the trouble is.
 import { commonest } from '../commonest';
+import { failAt, LIMITS } from '../explain';
 
 export interface Line {
   number: number;
@@ -9,12 +10,18 @@ export interface Line {
 const COLOUR_CODE = new RegExp(String.raw`${String.fromCharCode(27)}\[[\d;]{0,20}[mK]`, 'g');
 
 export function linesOf(text: string): Line[] {
-  return text
+  const lines = text
     .replace(/^\ufeff/, '')
     .replace(COLOUR_CODE, '')
     .replace(/[\u00a0\u2007\u202f]/g, ' ')
-    .split(/\r\n|\r|\n/)
-    .map((line, index) => ({ number: index + 1, text: line }));
+    .split(/\r\n|\r|\n/, LIMITS.lines + 1);
+  if (lines.length > LIMITS.lines) {
+    failAt(
+      lines.length,
+      `the text has more than ${LIMITS.lines.toLocaleString('en-US')} lines, which is the limit.`,
+    );
+  }
+  return lines.map((line, index) => ({ number: index + 1, text: line }));
 }
 
 export function mapLines(lines: readonly Line[], change: (text: string) => string): Line[] {
