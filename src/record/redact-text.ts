@@ -19,6 +19,8 @@ const CODE_SPAN = /(`[^`]*`)/;
 /** As EXPLAIN writes a condition, or a cast. */
 const CONDITION = /^\(.*\s(?:[<>=~@&|!]+|IS)\s|'::/s;
 const QUOTED = /(?<![\p{L}\p{N}])E?'(?!(?<=[`)›]')s\b)(?:[^']+|''){0,999}(?:'|$)/gu;
+/** As in a remedy's `cpu: '1'`, which most statements would match by chance. */
+const ONE_DIGIT = /^'\d'$/;
 const COMPARED_NUMBER = /(?<=[<>=] ?\(*-?)\d+(?:\.\d+)?(?![\w.]*\w)/g;
 /** How PostgreSQL's errors repeat a value or a row. */
 const VALUE_IN_ERROR = /(?<=: )".*"|(?<=\b(?:value|near|token) )"[^"]*"|(?<=\)=|row contains )\(.*\)/gi;
@@ -49,7 +51,8 @@ export function textWithoutLiterals(text: string, { voice }: Place, terms: Terms
     return `\`${CONDITION.test(code) ? sqlWithoutLiterals(code) : withoutKnownNumbers(withoutStatements(code))}\``;
   });
   const isHarmless = (quoted: string): boolean =>
-    !terms.isLiteral(quoted.slice(1, -1)) && (voice === 'manual' || terms.toolQuotes.has(quoted));
+    (voice === 'manual' && ONE_DIGIT.test(quoted)) ||
+    (!terms.isLiteral(quoted.slice(1, -1)) && (voice === 'manual' || terms.toolQuotes.has(quoted)));
   const rest = parts.join('').replace(QUOTED, (quoted) => (isHarmless(quoted) ? quoted : "'…'"));
   return voice === 'manual' ? rest : withoutKnownNumbers(rest).replace(VALUE_IN_ERROR, '"…"');
 }

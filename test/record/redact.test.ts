@@ -166,3 +166,9 @@ test.each([
 test("a playbook's own words do not betray a literal", () => {
   expect(redact(constructedRecord()).steps[0].question).toBe('Is it pending?');
 });
+
+test("a remedy's own digit stays, though the statement has the same one", () => {
+  const howToRead = "requests: { cpu: '1' }";
+  const record = constructedRecord({ howToRead }, { subject: lastSubject('select 1') });
+  expect(redact(record).steps[0].howToRead).toBe(howToRead);
+});
