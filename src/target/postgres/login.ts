@@ -109,7 +109,7 @@ export class Login {
         application_name: this.settings.application_name ?? 'pgplumb',
         enableChannelBinding: socket instanceof TLSSocket && this.settings.channel_binding !== 'disable',
         password: () => this.password ?? Promise.reject(new PasswordWanted()),
-      } as pg.ClientConfig);
+      });
       client.on('error', ignore);
       guardAuthentication(client, this.settings, socket instanceof TLSSocket);
       await client.connect();

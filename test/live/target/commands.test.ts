@@ -124,7 +124,7 @@ describe('on this machine', () => {
 
   test('a prefix that fails is a connection failure, in its own words', async () => {
     await expect(open({ exec: 'no-such-engine exec db' })).rejects.toMatchObject(
-      failure('connection', /no-such-engine.*not found/),
+      failure('connection', /No shell could be started.*no-such-engine: /),
     );
   });
 });
