@@ -81,6 +81,13 @@ describe('a plan', () => {
     await expectText(editor.page.locator('[id="status.editor.selection"]')).toBe('Ln 3, Col 15 (9 selected)');
   });
 
+  it('is shown without the teaching, on request', async () => {
+    await panel().getByRole('button', { name: 'Hide teaching' }).click();
+    await panel().getByRole('button', { name: 'Show teaching' }).waitFor();
+    expect(await panel().locator('.reading').count()).toBe(0);
+    await expectText(panel().getByRole('tree')).toContain('Seq Scan on orders');
+  });
+
   it('is exported without its literals, after a preview', async () => {
     await panel().locator('#export').click();
     await ui.pick('Markdown');

@@ -17,5 +17,6 @@ export function findBrowser(): string | undefined {
 export function launchBrowser(): Promise<Browser> {
   const executablePath = findBrowser();
   if (!executablePath) throw new Error('No browser is installed. Install the package chromium.');
-  return chromium.launch({ executablePath, args: OFFLINE_FLAGS });
+  // An emulated GPU costs more than drawing without one.
+  return chromium.launch({ executablePath, args: [...OFFLINE_FLAGS, '--disable-gpu'] });
 }

@@ -1,6 +1,7 @@
 // An editor whose one target, "staging", is the guest as a user with sudo.
 import { type Editor, type EditorOptions, startEditor } from './editor';
 import { type Guest, startGuest } from './guest';
+import { packagedExtension } from './package';
 import { folderWith, type Workbench, workbenchOf } from './workbench';
 
 export interface EditorOnGuest {
@@ -15,17 +16,23 @@ export async function startEditorOnGuest(
   files: Record<string, string>,
   options: Omit<EditorOptions, 'folder'> = {},
 ): Promise<EditorOnGuest> {
+  // Others may be waiting for the guest.
+  await packagedExtension();
   const { folder, remove } = await folderWith(files);
-  const starting = [startGuest(), startEditor({ ...options, folder })] as const;
+  const guest = await startGuest();
+  let editor: Editor | undefined;
   const stop = async () => {
-    await Promise.allSettled(starting.map(async (part) => (await part).stop()));
+    await guest.stop();
+    await editor?.stop();
     await remove();
   };
   try {
-    const [guest, editor] = await Promise.all(starting);
-    const ui = workbenchOf(editor);
-    await ui.configure({ 'pgplumb.targets': [{ ...guest.target('admin'), name: 'staging' }] });
-    return { guest, editor, ui, folder, stop };
+    const settings = {
+      ...options.settings,
+      'pgplumb.targets': [{ ...guest.target('admin'), name: 'staging' }],
+    };
+    editor = await startEditor({ ...options, folder, settings });
+    return { guest, editor, ui: workbenchOf(editor), folder, stop };
   } catch (error) {
     await stop();
     throw error;

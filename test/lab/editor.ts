@@ -21,6 +21,8 @@ const QUIET_SETTINGS = {
   // It would offer to forward the port of every server in the lab.
   'remote.autoForwardPorts': false,
   'editor.minimap.enabled': false,
+  'editor.cursorBlinking': 'solid',
+  'workbench.reduceMotion': 'on',
 };
 
 const TIMEOUT_MS = 60_000;
@@ -69,7 +71,8 @@ export async function startEditor(options: EditorOptions): Promise<Editor> {
     await browser.close();
     await server.stop();
   };
-  const page = await browser.newPage({ viewport, permissions: ['clipboard-read', 'clipboard-write'] });
+  const permissions = ['clipboard-read', 'clipboard-write'];
+  const page = await browser.newPage({ viewport, permissions, reducedMotion: 'reduce' });
   page.setDefaultTimeout(TIMEOUT_MS);
   try {
     await page.goto(`${server.url}/?folder=${encodeURIComponent(folder)}`);
@@ -99,6 +102,8 @@ export async function startEditor(options: EditorOptions): Promise<Editor> {
 
 async function workbenchReady(page: Page): Promise<void> {
   await page.locator('.monaco-workbench .statusbar').waitFor();
+  // A spinner drawn in software takes the CPU from the very query that is being timed.
+  await page.addStyleTag({ content: '*, ::before { animation: none !important; }' });
   await page.waitForFunction(() => performance.getEntriesByName('code/didLoadExtensions').length > 0);
 }
 

@@ -6,7 +6,7 @@ import type { Locator } from 'playwright-core';
 import type { Editor } from './editor';
 import { scratchFolder } from './scratch';
 
-export const PATIENCE = { timeout: 90_000, interval: 100 };
+export const PATIENCE = { timeout: 150_000, interval: 100 };
 
 export const CONSENTS = ['Allow Tracing', 'Use sudo'];
 
@@ -118,7 +118,10 @@ export function workbenchOf(editor: Editor) {
     },
 
     async pressOneOf(buttons: string[]) {
-      await dialog.getByRole('button', { name: new RegExp(`^(${buttons.join('|')})$`) }).click();
+      const button = dialog.getByRole('button', { name: new RegExp(`^(${buttons.join('|')})$`) });
+      const label = await button.innerText();
+      await button.click();
+      return label;
     },
 
     async settings() {
@@ -138,16 +141,17 @@ export function workbenchOf(editor: Editor) {
       return Promise.all(names.sort().reverse().map(read));
     },
 
-    /** Runs `start`, and waits for the record that it makes to end. Meanwhile it presses `answers` in any dialog. */
+    /** Runs `start`, and waits for the record that it makes to end. Meanwhile it presses `answers` in any dialog, and lists them as `pressed`. */
     async recordOf(start: () => Promise<unknown>, answers: string[] = []) {
       const before = (await this.records()).length;
       await start();
+      const pressed: string[] = [];
       await until('the run to end', async () => {
-        if (answers.length > 0 && (await dialog.isVisible())) await this.pressOneOf(answers);
+        if (answers.length > 0 && (await dialog.isVisible())) pressed.push(await this.pressOneOf(answers));
         const records = await this.records();
         return records.length > before && records[0].finishedAt !== undefined;
       });
-      return (await this.records())[0];
+      return { ...(await this.records())[0], pressed };
     },
 
     async startAfresh(file: string) {

@@ -1,12 +1,13 @@
-// The clock investigation as a user meets it: the packaged extension, over SSH, on a kernel that uses hpet.
+// Real faults as a user meets them: the packaged extension, over SSH, on the guest. One boot serves both stories.
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
+import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { Editor } from '../lab/editor';
 import { type EditorOnGuest, startEditorOnGuest } from '../lab/editor-on-guest';
 import type { Guest } from '../lab/guest';
 import { seriousFaults } from './accessibility';
-import { CONSENTS, expectText, PATIENCE, textsOf, pictureFailures, type Workbench } from './workbench';
+import { CONSENTS, expectText, PATIENCE, pictureFailures, textsOf, type Workbench } from './workbench';
 
 const SQL = `-- Quick in the application, slow under EXPLAIN ANALYZE.
 SELECT count(*)
@@ -15,47 +16,100 @@ FROM generate_series(1, 10000);
 SELECT now();
 `;
 
+/** It sleeps, so that it still has time off the CPU to compare once the lock is gone. */
+const BLOCKED_SQL = 'SELECT pg_sleep(0.5) FROM invoices;\n';
+
 let lab: EditorOnGuest, guest: Guest, editor: Editor, ui: Workbench;
-let headline: string;
 
 beforeAll(async () => {
-  lab = await startEditorOnGuest(
-    { 'report.sql': SQL },
-    { settings: { 'pgplumb.defaultPlaybook': 'explain-overhead' } },
-  );
+  lab = await startEditorOnGuest({ 'report.sql': SQL, 'invoices.sql': BLOCKED_SQL });
   ({ guest, editor, ui } = lab);
-  await guest.setClocksource('hpet');
-  await editor.openFile('report.sql');
 });
 
 pictureFailures(() => editor);
 
 afterAll(() => lab?.stop());
 
-const found = (record) => record.findings.filter(({ verdict }) => verdict === 'found').map(({ id }) => id);
+const panel = () => editor.webview();
+
+describe('a blocked statement', () => {
+  const traced = (button: string) =>
+    ui.recordOf(() => panel().getByRole('button', { name: button }).first().click(), CONSENTS);
+  let migration: pg.Client;
+
+  beforeAll(async () => {
+    await guest.sql('CREATE TABLE invoices AS SELECT 1 AS id');
+    migration = new pg.Client(guest.url).on('error', () => {});
+    await migration.connect();
+    await migration.query('BEGIN; ALTER TABLE invoices ADD COLUMN due date');
+    await editor.openFile('invoices.sql');
+  });
+
+  afterAll(() => migration?.end());
+
+  it('is named as such by Investigate, which attaches nothing', async () => {
+    const record = await ui.recordOf(() => ui.lenses.getByText('Investigate').click());
+    expect([record.playbook.id, record.findings[0].id]).toEqual(['triage', 'lock-wait']);
+    await expectText(panel().locator('#verdict')).toContain(`PID ${migration.processID}`);
+    await expectText(panel().locator('.legend')).toMatch(/lock/i);
+  });
+
+  it('leads in one click to the deeper playbook, whose flame graph zooms', async () => {
+    const record = await traced('Look deeper');
+    expect([record.playbook.id, record.status]).toEqual(['off-cpu', 'done']);
+
+    await panel().locator('#export').waitFor();
+    await panel().locator('g.frame[name=ProcSleep] rect').first().click();
+    await panel().locator('.flame-search').hover();
+    await expectText(panel().locator('.flame-status')).toContain('Zoomed to ProcSleep');
+    await panel().getByRole('button', { name: 'Reset zoom' }).click();
+    await expectText(panel().locator('.flame-status')).not.toContain('Zoomed');
+    expect(await seriousFaults(editor)).toEqual([]);
+  });
+
+  it('is shown as resolved by running it again once the lock is gone', async () => {
+    await migration.query('ROLLBACK');
+    await traced('Run again and compare');
+    await expectText(panel().locator('h1')).toMatch(/problems? resolved/);
+    await expectText(panel().locator('.compared')).toContain('Resolved: Waiting for a lock');
+    await expect
+      .poll(() => panel().locator('g.frame rect[fill*=shrank]').count(), PATIENCE)
+      .toBeGreaterThan(0);
+    expect(await seriousFaults(editor)).toEqual([]);
+  });
+});
 
 describe('the clock investigation', () => {
+  const found = (record) => record.findings.filter(({ verdict }) => verdict === 'found').map(({ id }) => id);
+  let headline: string;
+
+  beforeAll(async () => {
+    await guest.setClocksource('hpet');
+    // The emulator translates code on its first run, which would pass for the query's own time.
+    await guest.sql(`EXPLAIN ANALYZE ${SQL}`);
+    await ui.startAfresh('report.sql');
+  });
+
   it('runs from the CodeLens, and asks before sudo and tracing', async () => {
     await expect
       .poll(() => textsOf(ui.lenses), PATIENCE)
       .toEqual(['Investigate', 'Playbook…', 'Investigate', 'Playbook…']);
     const record = await ui.recordOf(async () => {
-      await ui.lenses.first().click();
-      await ui.pressOneOf(CONSENTS);
-      await ui.pressOneOf(CONSENTS);
-    });
+      await ui.lenses.getByText('Playbook…').first().click();
+      await ui.search('Investigate with', 'explain-overhead');
+    }, CONSENTS);
+    expect(record.pressed.toSorted()).toEqual(CONSENTS);
     expect(found(record)).toEqual(expect.arrayContaining(['slow-clock', 'clock-syscalls']));
     expect(record.subject.sql).toBe('SELECT count(*)\nFROM generate_series(1, 10000)');
     headline = record.findings[0].headline.replaceAll('`', '');
   });
 
   it('shows the verdict and every step in an accessible panel beside the file', async () => {
-    const panel = editor.webview();
-    await expectText(panel.locator('#verdict')).toContain(headline);
-    await expectText(panel.locator('main')).toMatch(/hpet/);
+    await expectText(panel().locator('#verdict')).toContain(headline);
+    await expectText(panel().locator('main')).toMatch(/hpet/);
     const done = (await ui.records())[0].steps.filter(({ status }) => status === 'done');
-    await panel.locator('#export').waitFor();
-    expect(await panel.locator('.step.done').count()).toBe(done.length);
+    await panel().locator('#export').waitFor();
+    expect(await panel().locator('.step.done').count()).toBe(done.length);
     expect(await editor.page.locator('.editor-group-container').count()).toBe(2);
     expect(await seriousFaults(editor)).toEqual([]);
   });
@@ -78,7 +132,7 @@ describe('the clock investigation', () => {
     const leadsBack = async (click) => {
       await ui.startAfresh('report.sql');
       await click();
-      await expectText(editor.webview().locator('#verdict')).toContain(headline);
+      await expectText(panel().locator('#verdict')).toContain(headline);
     };
     await expect.poll(ui.notes, PATIENCE).toContainEqual(expect.stringContaining(findings[0].title));
     await leadsBack(() => ui.lenses.filter({ hasText: headline }).click());
@@ -107,7 +161,7 @@ describe('the clock investigation', () => {
 
     await expectText(ui.lenses).toContain(`Edited since measured: ${headline}`);
     await expect.poll(ui.notes, PATIENCE).toEqual(['edited since measured']);
-    await expectText(editor.webview().locator('#verdict')).toContain(headline);
+    await expectText(panel().locator('#verdict')).toContain(headline);
 
     await ui.goTo('FROM generate_series');
     for (let count = 0; count < '+ 1 '.length; count++) await editor.page.keyboard.press('Delete');
@@ -138,11 +192,12 @@ describe('the clock investigation', () => {
 
     await editor.runCommand('pgplumb: Focus on Investigations View');
     const rows = ui.rows('Investigations');
-    await expect.poll(() => rows.count(), PATIENCE).toBe(2);
+    const kept = (await ui.records()).length;
+    await expect.poll(() => rows.count(), PATIENCE).toBe(kept);
     await rows.first().hover();
     await rows.first().getByRole('button', { name: 'Delete Investigation…' }).click();
     await ui.press('Delete');
-    await expect.poll(() => rows.count(), PATIENCE).toBe(1);
-    expect(await ui.records()).toHaveLength(1);
+    await expect.poll(() => rows.count(), PATIENCE).toBe(kept - 1);
+    expect(await ui.records()).toHaveLength(kept - 1);
   });
 });
