@@ -1,36 +1,61 @@
-// How well the timer's correction works: npx tsx scripts/bench/plan-correction.ts [SECONDS]
+// How well the timer's correction works, from the same plans on a fast and a slow clock in the guest.
 import { startGuest } from '../../test/lab/guest';
-import { capture, compare } from '../../test/plan/two-clocks';
+import { SHAPES, WAITING_LEADER } from '../../test/plan/shapes';
+import { compare, type Errors, measure, TOLERANCE_POINTS } from '../../test/plan/two-clocks';
+import type { Benchmark, Row } from './row';
 
-const points = (value: number): number => Number(value.toFixed(1));
+const ROUNDS = 30;
 
-async function main(seconds: number): Promise<void> {
-  const guest = await startGuest();
-  const comparisons = compare(await capture(guest, seconds).finally(guest.stop));
+const points = (value: number): string => value.toFixed(1);
 
-  console.log("Largest gap between a node's share on hpet and on tsc, in points:");
-  console.table(
-    comparisons.map(({ shape, plans, rawError, correctedError }) => ({
-      shape: shape.name,
-      raw: points(rawError),
-      corrected: points(correctedError),
-      pairs: plans.hpet.correction?.runs,
-      doubted: Boolean(plans.hpet.correction?.doubts.length),
-    })),
+function worstOf(work: string, beside: string, errors: Errors[]): Row {
+  const [raw, corrected] = (['raw', 'corrected'] as const).map((kind) =>
+    Math.max(...errors.map((error) => error[kind])),
   );
-  console.log("A part's share in percent: timed alone, and by the plan on hpet:");
-  console.table(
-    comparisons.flatMap(({ shape, truth }) =>
-      truth
-        ? {
-            shape: shape.name,
-            alone: points(truth.alone),
-            raw: points(truth.raw),
-            corrected: points(truth.corrected),
-          }
-        : [],
-    ),
-  );
+  return {
+    work: `${work}, ${errors.length} shapes`,
+    beside,
+    measured: `${points(corrected)} points at worst (uncorrected: ${points(raw)})`,
+    target: `within ${TOLERANCE_POINTS} points`,
+    met: corrected <= TOLERANCE_POINTS,
+  };
 }
 
-void main(Number(process.argv[2] ?? 90));
+export const planCorrection: Benchmark = async () => {
+  const guest = await startGuest();
+  const measurements = await measure(
+    guest,
+    [...SHAPES, WAITING_LEADER],
+    (_, rounds) => rounds < ROUNDS,
+  ).finally(guest.stop);
+  const results = measurements.map((measurement) => ({ shape: measurement.shape, ...compare(measurement) }));
+  const gaps = results.filter(({ shape }) => shape !== WAITING_LEADER).map(({ gap }) => gap);
+  return [
+    worstOf("A node's corrected share on hpet", 'The same on tsc', gaps),
+    worstOf(
+      "A part's corrected share on hpet",
+      'The part timed alone',
+      results.flatMap(({ truth }) => truth ?? []),
+    ),
+    {
+      title: "The largest gap between a node's share on hpet and on tsc, in points",
+      columns: ['Shape', 'Raw', 'Corrected', 'Pairs of runs', 'Shown as doubtful'],
+      rows: results.map(({ shape, gap, plans: { hpet } }) => [
+        shape.name,
+        points(gap.raw),
+        points(gap.corrected),
+        String(hpet.correction?.runs),
+        hpet.correction?.doubts.length ? 'yes' : 'no',
+      ]),
+    },
+    {
+      title: "How far a part's share on hpet is from its share when timed alone, in points",
+      columns: ['Shape', 'Part', 'Alone', 'Raw', 'Corrected'],
+      rows: results.flatMap(({ shape: { name, part }, truth }) =>
+        part && truth
+          ? [[name, part.label, `${points(truth.share)}%`, points(truth.raw), points(truth.corrected)]]
+          : [],
+      ),
+    },
+  ];
+};

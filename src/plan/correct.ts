@@ -19,6 +19,8 @@ const SLOW_READ_MS = 0.02;
 const SLOWEST_READ_MS = 0.2;
 /** How far a read's cost may stray from an even split between a node and its caller. */
 const MODEL_ERROR = 0.05;
+/** A slow read also cools the caches, so some of its cost falls on nodes by their work and not their reads. */
+const SPILL_OVER = 0.1;
 
 /** Takes `overheadMs` out by weight. What a part cannot pay falls on the others, and is `unpaidMs`. */
 function takeOut(
@@ -117,7 +119,8 @@ export function correctSample(sample: Sample): Plan {
       (overheadMarginMs * (weights[index] ?? 0)) / (totalWeight || 1),
     );
     // Too few runs show no scatter, so what was taken out may all be noise.
-    const marginMs = Math.hypot(scatterMs, takenMs * (fewRuns ? 1 : MODEL_ERROR), rounding[index] ?? 0);
+    const modelMs = takenMs * (fewRuns ? 1 : MODEL_ERROR) + (SPILL_OVER * overheadMs * ms) / (wholeMs || 1);
+    const marginMs = Math.hypot(scatterMs, modelMs, rounding[index] ?? 0);
     node.correctedSelfMs = tidy(ms);
     node.correctedShare = percentOf(ms, wholeMs);
     node.uncertaintyMs = tidy(Math.min(marginMs, wholeMs));

@@ -9,6 +9,11 @@ export interface Shape {
   has: string[];
   /** Pairs of runs in each turn, where the usual number would take too long. */
   pairs?: number;
+  /**
+   * Its reads come between stretches of heavy work, where a slow one costs more than in a tight loop. On a busy
+   * host that has moved a share by up to 8 points.
+   */
+  sparseReads?: boolean;
   /** A part that can be timed alone: the subtree under the first node whose label starts with `label`. */
   part?: { label: string; sql: string };
 }
@@ -23,6 +28,8 @@ export const TABLES = `
 
 const COSTLY = `SELECT id FROM costly WHERE md5(repeat(body, 8)) <> ''`;
 const NESTED_LOOPS = { enable_hashjoin: 'off', enable_mergejoin: 'off' };
+const PARALLEL = { min_parallel_table_scan_size: '0', parallel_setup_cost: '0' };
+const PARALLEL_COUNT = `SELECT count(*) FROM wide WHERE id::text > '15'`;
 
 export const SHAPES: Shape[] = [
   {
@@ -60,6 +67,7 @@ export const SHAPES: Shape[] = [
     sql: 'SELECT sum(b.score) FROM cheap a JOIN cheap b ON b.id = a.score WHERE a.id <= 300',
     settings: { ...NESTED_LOOPS, enable_memoize: 'off' },
     has: ['Nested Loop'],
+    sparseReads: true,
   },
   {
     name: 'grouping',
@@ -85,9 +93,15 @@ export const SHAPES: Shape[] = [
     has: ['SubPlan'],
   },
   {
-    name: 'LIMIT',
+    name: 'LIMIT under a grouping',
+    sql: 'SELECT kind, avg(score) FROM (SELECT * FROM cheap LIMIT 1000) c GROUP BY kind',
+    has: ['Limit'],
+  },
+  {
+    name: 'OFFSET beside a costly LIMIT',
     sql: `(SELECT id FROM wide LIMIT 10 OFFSET 2000) UNION ALL (${COSTLY} LIMIT 30)`,
     has: ['Limit'],
+    sparseReads: true,
   },
   {
     name: 'bitmap scans',
@@ -97,13 +111,18 @@ export const SHAPES: Shape[] = [
   },
   {
     name: 'parallel',
-    sql: `SELECT count(*) FROM wide WHERE id::text > '15'`,
-    settings: {
-      max_parallel_workers_per_gather: '1',
-      min_parallel_table_scan_size: '0',
-      parallel_setup_cost: '0',
-    },
+    sql: PARALLEL_COUNT,
+    settings: { ...PARALLEL, max_parallel_workers_per_gather: '2', parallel_leader_participation: 'off' },
     has: ['Gather'],
     pairs: 2,
   },
 ];
+
+/** Its leader waits for the worker to start, which hides the timer's cost: the plan comes with a doubt. */
+export const WAITING_LEADER: Shape = {
+  name: 'parallel, leader waiting',
+  sql: PARALLEL_COUNT,
+  settings: { ...PARALLEL, max_parallel_workers_per_gather: '1' },
+  has: ['Gather'],
+  pairs: 2,
+};

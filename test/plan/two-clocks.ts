@@ -4,27 +4,41 @@ import { correctedPlan } from '../../src/plan/correct';
 import type { Plan } from '../../src/record/plan';
 import { spreadOf, sum } from '../../src/statistics';
 import type { Guest } from '../lab/guest';
-import { type Shape, SHAPES, TABLES } from './shapes';
+import { type Shape, TABLES } from './shapes';
+
+export const TOLERANCE_POINTS = 5;
 
 const CLOCKS = ['tsc', 'hpet'] as const;
 type Clock = (typeof CLOCKS)[number];
-type ShapeRuns = Record<Clock, { timed: string[]; untimed: string[] }> & { alone: string[] };
-export type Capture = Record<string, ShapeRuns>;
+/** EXPLAIN's output for the whole, for the part alone, and for the part started but not run. */
+type Turn = Record<'untimed' | 'timed' | 'alone' | 'idle', string>;
+export type Measurement = { shape: Shape } & Record<Clock, Turn[]>;
 
 /** The runs follow each other inside the server, with no round trip between them. */
 const TURN = `CREATE FUNCTION turn(whole text, part text, pairs int)
-  RETURNS TABLE (untimed text, timed text, alone text) LANGUAGE plpgsql AS $$
+  RETURNS TABLE (untimed text, timed text, alone text, idle text) LANGUAGE plpgsql AS $$
+DECLARE counted text := 'EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ';
 BEGIN
   FOR pair IN 1..pairs LOOP
-    EXECUTE 'EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ' || whole INTO untimed;
+    EXECUTE counted || whole INTO untimed;
     EXECUTE 'EXPLAIN (ANALYZE, TIMING ON, FORMAT JSON) ' || whole INTO timed;
-    IF part IS NOT NULL THEN EXECUTE 'EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ' || part INTO alone; END IF;
+    IF part IS NOT NULL THEN
+      EXECUTE counted || part INTO alone;
+      EXECUTE counted || part || ' LIMIT 0' INTO idle;
+    END IF;
     RETURN NEXT;
   END LOOP;
 END $$`;
 
-/** The clocks take turns every few seconds, so that a busy spell of the host falls on both. */
-export async function capture(guest: Guest, seconds: number): Promise<Capture> {
+/**
+ * Adds rounds of runs to each shape for as long as `wantsMore` says so. The clocks take turns in each round,
+ * so that a busy spell of the host falls on both.
+ */
+export async function measure(
+  guest: Guest,
+  shapes: Shape[],
+  wantsMore: (measurement: Measurement, rounds: number) => boolean,
+): Promise<Measurement[]> {
   await guest.restartPostgres({
     settings: { jit: 'off', autovacuum: 'off', max_parallel_workers_per_gather: 0 },
   });
@@ -32,41 +46,39 @@ export async function capture(guest: Guest, seconds: number): Promise<Capture> {
   await guest.sql('VACUUM ANALYZE cheap, costly, wide');
   const client = new pg.Client({ connectionString: guest.url });
   await client.connect();
-  const empty = () => ({ timed: [], untimed: [] });
-  const runs: Capture = Object.fromEntries(
-    SHAPES.map(({ name }) => [name, { tsc: empty(), hpet: empty(), alone: [] }]),
-  );
+  const turnOf = async ({ sql, settings = {}, part, pairs = 5 }: Shape) => {
+    const sets = Object.entries(settings).map(([setting, value]) => `SET ${setting} = ${value}`);
+    await client.query(['RESET ALL', ...sets].join(';'));
+    return (await client.query<Turn>('SELECT * FROM turn($1, $2, $3)', [sql, part?.sql, pairs])).rows;
+  };
+
+  const measurements = shapes.map((shape): Measurement => ({ shape, tsc: [], hpet: [] }));
   try {
-    const deadline = Date.now() + seconds * 1000;
-    for (let round = 0; round < 5 || Date.now() < deadline; round++) {
+    for (let [open, rounds] = [measurements, 1]; open.length > 0; rounds++) {
       for (const clock of CLOCKS) {
         await guest.setClocksource(clock);
-        for (const { name, sql, settings = {}, part, pairs = 5 } of SHAPES) {
-          const sets = Object.entries(settings).map(([setting, value]) => `SET ${setting} = ${value}`);
-          await client.query(['RESET ALL', ...sets].join(';'));
-          const { rows } = await client.query('SELECT * FROM turn($1, $2, $3)', [sql, part?.sql, pairs]);
-          for (const { untimed, timed, alone } of rows) {
-            runs[name][clock].untimed.push(untimed);
-            runs[name][clock].timed.push(timed);
-            if (alone) runs[name].alone.push(alone);
-          }
-        }
+        for (const measurement of open) measurement[clock].push(...(await turnOf(measurement.shape)));
       }
+      open = open.filter((measurement) => wantsMore(measurement, rounds));
     }
   } finally {
     await client.end();
   }
-  return runs;
+  return measurements;
 }
 
-/** Errors are in points of the whole, for the node where the two differ most. */
+/** In points of the whole. */
+export interface Errors {
+  raw: number;
+  corrected: number;
+}
+
 export interface Comparison {
-  shape: Shape;
   plans: Record<Clock, Plan>;
-  rawError: number;
-  correctedError: number;
-  /** The part's share by its time alone, and by the plan on the slow clock. */
-  truth?: { alone: number; raw: number; corrected: number };
+  /** Between the clocks, for the node where they differ most. */
+  gap: Errors;
+  /** The part's share by its time alone, and how far the plan on hpet is from that. */
+  truth?: Errors & { share: number };
 }
 
 type Share = 'share' | 'correctedShare';
@@ -77,25 +89,30 @@ function subtreeShare({ nodes }: Plan, label: string, share: Share): number {
   return sum(nodes.slice(start, end < 0 ? undefined : end).map((node) => node[share]!));
 }
 
-function undisturbedMs(runs: string[]): number {
-  const sorted = runs.map((run) => JSON.parse(run)[0]['Execution Time']).sort((a, b) => a - b);
-  return spreadOf(sorted.slice(0, Math.ceil(sorted.length / 5))).median;
+/** No node is timed here, and none of the product's code is used. */
+function shareAlone(turns: Turn[]): number {
+  const ms = (run: string) => JSON.parse(run)[0]['Execution Time'];
+  return spreadOf(turns.map(({ alone, idle, untimed }) => (100 * (ms(alone) - ms(idle))) / ms(untimed)))
+    .median;
 }
 
-export function compare(runs: Capture): Comparison[] {
-  return SHAPES.map((shape) => {
-    const { tsc, hpet, alone } = runs[shape.name];
-    const plans = { tsc: correctedPlan(tsc), hpet: correctedPlan(hpet) };
-    const error = (share: Share) =>
-      Math.max(
-        ...plans.tsc.nodes.map((node, index) => Math.abs(node[share]! - plans.hpet.nodes[index][share]!)),
-      );
-    // Neither the part nor the whole is timed by node here.
-    const truth = shape.part && {
-      alone: (100 * undisturbedMs(alone)) / undisturbedMs([...tsc.untimed, ...hpet.untimed]),
-      raw: subtreeShare(plans.hpet, shape.part.label, 'share'),
-      corrected: subtreeShare(plans.hpet, shape.part.label, 'correctedShare'),
-    };
-    return { shape, plans, rawError: error('share'), correctedError: error('correctedShare'), truth };
+export function compare({ shape: { part }, tsc, hpet }: Measurement): Comparison {
+  const [fast, slow] = [tsc, hpet].map((turns) =>
+    correctedPlan({ timed: turns.map(({ timed }) => timed), untimed: turns.map(({ untimed }) => untimed) }),
+  );
+  const errors = (error: (share: Share) => number) => ({
+    raw: error('share'),
+    corrected: error('correctedShare'),
   });
+  const gap = errors((share) =>
+    Math.max(...fast.nodes.map((node, index) => Math.abs(node[share]! - slow.nodes[index][share]!))),
+  );
+  const plans = { tsc: fast, hpet: slow };
+  if (!part) return { plans, gap };
+  const alone = shareAlone([...tsc, ...hpet]);
+  const truth = {
+    share: alone,
+    ...errors((share) => Math.abs(subtreeShare(slow, part.label, share) - alone)),
+  };
+  return { plans, gap, truth };
 }
