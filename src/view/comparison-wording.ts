@@ -55,9 +55,12 @@ export function describeFact({
     if (fact === undefined) return NOT_MEASURED;
     if (typeof fact === 'boolean') return fact ? 'yes' : 'no';
     if (Array.isArray(fact)) return fact.join(', ') || 'none';
+    if (typeof fact === 'string') return fact.replaceAll('`', '');
     return formatValue(fact, unit ?? (Number.isInteger(fact) ? 'count' : undefined));
   };
-  const stem = unit && unit !== 'times' ? name.replace(/[A-Z][a-z]+$/, '') : name;
+  // A figure shows its unit, but a bare "kernel" would not say that it is a share.
+  const stem =
+    unit && unit !== 'times' ? name.replace(/[A-Z][a-z]+$/, unit === 'percent' ? 'Share' : '') : name;
   const label = stem.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
   return { label, before: format(before), after: format(after), factor: describeFactor(before, after) };
 }

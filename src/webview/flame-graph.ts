@@ -48,7 +48,7 @@ export class FlameGraph {
     this.chart
       .width(canvas.clientWidth || 1)
       .cellHeight(18)
-      .minFrameSize(1)
+      .minFrameSize(2)
       .transitionDuration(0)
       .resetHeightOnZoom(true)
       .sort(true)

@@ -16,7 +16,7 @@ import {
 import { type Html, html } from '../html';
 import { counted, describeContext, describeCost, RECORDING } from '../wording';
 import { captioned, stackHtml } from './blocks';
-import { disclosure, indentation, notice } from './controls';
+import { disclosure, dotted, indentation, notice } from './controls';
 import { flameHtml } from './flame';
 import { icon, type IconName } from './icons';
 import type { Page } from './page';
@@ -49,7 +49,7 @@ function sideHtml(name: string, side: Side): Html {
   return html`<section class="verdict ${side.level}" aria-label="${name}">
     <p class="muted">${name}</p>
     <h2>${icon(side.level)}<span>${inlineHtml(side.headline)}</span></h2>
-    <p class="muted">${inlineHtml(side.playbook)}<br />${describeContext(side)}</p>
+    <p class="muted">${inlineHtml(side.playbook)}<br />${dotted(describeContext(side))}</p>
     ${side.recording && html`<p><b>${RECORDING}</b></p>`}
   </section>`;
 }
@@ -57,7 +57,7 @@ function sideHtml(name: string, side: Side): Html {
 function findingsHtml(findings: FindingChange[]): Html {
   const outcome = (side?: Outcome): Html =>
     html`<td>
-      ${inlineHtml(describeOutcome(side))} <span class="muted">${side && describeCost(side)}</span>
+      ${inlineHtml(describeOutcome(side))} <span class="muted factor">${side && describeCost(side)}</span>
     </td>`;
   const rows = findings.map(
     ({ change, title, before, after }) =>

@@ -55,6 +55,11 @@ export function copyable(code: string, intent: CopyIntent): Html {
   return html`<div class="copyable">${preformatted(code, 'code')}${copyButton(intent, 'Copy')}</div>`;
 }
 
+/** Parts joined by dots, which wrap between parts and not inside a date. */
+export function dotted(line: string): Html {
+  return html`${line.split(/(?<= ·) /).map((part) => html`<span class="unbroken">${part}</span> `)}`;
+}
+
 export function notice(kind: IconName, content: Html): Html {
   return html`<div class="notice ${kind}">
     ${icon(kind)}

@@ -48,7 +48,7 @@ export function planHtml(page: Page, source: PlanInStep, explained: Explained): 
     <h4>The plan</h4>
     ${detailList(planSummary(plan), 'totals')}
     ${hottestChange && notice('info', proseHtml(hottestChange.note, explained))}
-    ${doubts.map((doubt) => notice('warning', proseHtml(doubt, explained)))}
+    ${doubts.length > 0 && notice('warning', proseHtml(doubts.join('\n\n'), explained))}
     ${isLarge(plan) && hottestHtml(source)} ${planTreeHtml(page, source)}
     ${plan.timer && html`<div class="muted">${proseHtml(plan.timer.note, explained)}</div>`}
     ${plan.advice.length > 0 && disclosure(page, { id: `${id}.advice`, summary: `Advice on this plan (${plan.advice.length})`, body: advice })}

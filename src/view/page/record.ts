@@ -5,7 +5,7 @@ import { type Html, html } from '../html';
 import { isUnderWay, outlineOf } from '../outline';
 import { oneLine } from '../printable';
 import { describeContext, joined, RECORDING } from '../wording';
-import { button, detailList, disclosure, linkButton, notice, preformatted } from './controls';
+import { button, detailList, disclosure, dotted, linkButton, notice, preformatted } from './controls';
 import { SUMMARY_LENGTH } from './evidence';
 import { otherFindingsHtml, VERDICT_ID, verdictHtml } from './findings';
 import { idOf, type Page } from './page';
@@ -52,7 +52,7 @@ function headerHtml(page: Page, record: Investigation, underWay: boolean): Html 
       <h1>${inlineHtml(playbook.title)}</h1>
       ${inPanel && !underWay && toolsHtml(record)}
       <p class="muted">
-        ${describeContext(record)}
+        ${dotted(describeContext(record))}
         ${inFile && html`· ${linkButton('Show in file', { type: 'revealStatement' })}`}
       </p>
     </div>
