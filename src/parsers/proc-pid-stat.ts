@@ -8,6 +8,7 @@ export const TICK_MS = 10;
 export interface PidStat {
   name: string;
   parentPid: number;
+  cpuMs: number;
   /** CPU time of the children that have ended. */
   endedChildrenMs: number;
 }
@@ -19,6 +20,7 @@ export function parsePidStat(text: string): PidStat | undefined {
   return {
     name,
     parentPid: Number(fields[1]),
+    cpuMs: (Number(fields[11]) + Number(fields[12])) * TICK_MS,
     endedChildrenMs: (Number(fields[13]) + Number(fields[14])) * TICK_MS,
   };
 }

@@ -33,7 +33,11 @@ export function bindingQuota({ process, before, after }: Counters): CpuLevel | u
   return quotas.sort((a, b) => b.throttledMs - a.throttledMs || Number(a.quota) - Number(b.quota))[0];
 }
 
-/** Only a container's view of version 2 has a cpu.max at the top, and then there are groups above that it cannot see. */
-export function hidesParents({ after }: Counters): boolean {
-  return after.has('/sys/fs/cgroup/cpu.max');
+/**
+ * A container sees its own group at the top, and none above. In version 2 the true top has no cpu.max, and in
+ * version 1 the path that the process names is missing.
+ */
+export function hidesParents({ process, after }: Counters): boolean {
+  const [own] = levelsOf(process, 'cpu');
+  return after.has('/sys/fs/cgroup/cpu.max') || !own || filesIn(after, own)('cpu.stat') === undefined;
 }

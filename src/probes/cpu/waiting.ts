@@ -60,6 +60,8 @@ function hasEverCountedSteal({ after }: Counters): boolean {
   return [...parseProcStat(after.get('/proc/stat') ?? '').values()].some(({ stealMs }) => stealMs > 0);
 }
 
+const FULL_SHARE = 0.8;
+
 const NO_STEAL =
   "This kernel has counted no steal time since boot, so its hypervisor probably reports none. Look at the hypervisor's own figure for CPU wait or ready time.";
 
@@ -115,17 +117,21 @@ export function readCpu(
   const quota = bindingQuota(counters);
   const throttledMs = Math.min(quota?.throttledMs ?? 0, main ? budget.runQueue + hiddenMs : wallMs);
   const queuedMs = Math.max(0, budget.runQueue - throttledMs);
+  // A quota that cannot be read also fills the run queue, and the host's figure counts every throttled cgroup.
+  // There, waiting means contention only while the CPUs are full.
+  const crowded = busyMs >= FULL_SHARE * counters.windowMs * use.count || (main && !hidesParents(counters));
   // Others cannot have kept the subject off the CPUs for longer than they ran. What is left, it did to itself.
   const sharers = Math.min(use.count, parallelWorkers + (main?.count ?? 1));
-  // The host's figure also counts every throttled cgroup, so it means contention only while the CPUs are full.
-  const crowded = main !== undefined || othersMs >= 0.8 * wallMs * use.count;
   const contentionMs = crowded ? Math.min(queuedMs, othersMs / sharers) : 0;
   const stealShare = use.stealMs / Math.max(1, use.stealMs + busyMs);
   const stealKnown = onBareMetal || hasEverCountedSteal(counters);
 
   const selfInflicted = parallelWorkers + (main?.count ?? 1) > use.count;
   const heldFromAbove =
-    hidesParents(counters) && !selfInflicted && queuedMs - contentionMs > Math.max(50, wallMs / 4);
+    main !== undefined &&
+    hidesParents(counters) &&
+    !selfInflicted &&
+    queuedMs - contentionMs > Math.max(50, wallMs / 4);
   const throttlingKnown =
     seesCpuCgroup(counters.process, counters.after) && (throttledMs > 0 || !heldFromAbove);
   return {
@@ -157,17 +163,18 @@ export function readCpu(
     },
     blocks: [],
     unmeasured: {
-      cpuThrottledMs: heldFromAbove
-        ? 'It waited for a CPU while CPUs were idle, as under a quota on a cgroup above this container. Investigate from the host to see that cgroup.'
-        : counters.process
-          ? NO_CGROUP
-          : "Connect to the database as well, so that its cgroup's quota can be read.",
+      cpuThrottledMs:
+        heldFromAbove && seesCpuCgroup(counters.process, counters.after)
+          ? 'It waited for a CPU while CPUs were idle, as under a quota on a cgroup above this container. Investigate from the host to see that cgroup.'
+          : counters.process
+            ? NO_CGROUP
+            : "Connect to the database as well, so that its cgroup's quota can be read.",
       cpuContentionMs: main
         ? 'This kernel keeps no scheduler statistics (/proc/PID/schedstat).'
         : 'This kernel keeps no pressure figures. Boot it with `psi=1`, or investigate a statement or a process.',
       cpuStealMs: NO_STEAL,
       cpuStealPercent: NO_STEAL,
-      cpuMigrations: 'This kernel has no /proc/PID/sched, or the subject is not one process.',
+      cpuMigrations: 'The process ended, or this kernel has no /proc/PID/sched.',
     },
   };
 }

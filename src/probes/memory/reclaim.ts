@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { refaultsIn, type CgroupMemory } from '../../parsers/cgroup-memory';
 import { parsePressure } from '../../parsers/pressure';
 import { sum } from '../../statistics';
+import { cpuUseOf } from '../cpu/waiting';
 import type { Reading } from '../probe';
 import type { Budget } from '../triage/budget';
 import { counterIn, rise, riseOf, type Counters } from '../triage/counters';
@@ -30,6 +31,8 @@ export const memoryFacts = z.object({
 export type MemoryFacts = z.infer<typeof memoryFacts>;
 
 const VMSTAT = '/proc/vmstat';
+/** A generous bound on the kernel's work to evict one page and read it back. */
+const MOST_MS_PER_PAGE = 0.02;
 
 function riseIn(
   counters: Counters,
@@ -79,18 +82,16 @@ function killsOf(
   };
 }
 
-/** A full cgroup always refaults for someone. The subject pays only as far as it read from the disk itself. */
+/** A full cgroup always refaults for someone. The subject pays only for its own part. */
 function rereadMsOf(counters: Counters, { disk, kernel }: Budget, refaultBytes: number): number {
-  const [askedBytes, fetchedBytes] = ['rchar', 'read_bytes'].map((name) =>
-    riseOf(counters, `/proc/${counters.process?.pid}/io`, name),
+  const fetchedBytes = riseOf(counters, `/proc/${counters.process?.pid}/io`, 'read_bytes');
+  // Only its owner may see what a process read. Otherwise its share of the kernel's work stands for that.
+  const kernelShare = kernel / Math.max(1, kernel, cpuUseOf(counters).kernelMs - counters.watcherCpuMs);
+  const ownPages = Math.min(refaultBytes, fetchedBytes ?? refaultBytes * kernelShare) / counters.pageBytes;
+  const readBytes = fetchedBytes ?? (riseOf(counters, VMSTAT, 'pgpgin') ?? 0) * 1024;
+  return (
+    disk * Math.min(1, refaultBytes / Math.max(1, readBytes)) + Math.min(kernel, ownPages * MOST_MS_PER_PAGE)
   );
-  // Those two are shown only to the process's owner. Otherwise the wait for the disk is the only sign.
-  const kernelMs =
-    askedBytes && fetchedBytes !== undefined
-      ? kernel * Math.min(1, fetchedBytes / askedBytes)
-      : Math.min(kernel, 2 * disk);
-  const hostReadBytes = (riseOf(counters, VMSTAT, 'pgpgin') ?? 0) * 1024;
-  return (disk + kernelMs) * Math.min(1, refaultBytes / Math.max(1, fetchedBytes ?? hostReadBytes));
 }
 
 export function readMemory(

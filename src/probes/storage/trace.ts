@@ -21,7 +21,7 @@ END {
 }'`;
 
 const SCRIPT = sh`
-perf record -q -a -B -N --synth=no -o trace.data -e writeback:writeback_written -e writeback:balance_dirty_pages \
+perf record -q -a -B -N -o trace.data -e writeback:writeback_written -e writeback:balance_dirty_pages \
   -- sh -c 'echo READY; read x' || exit
 perf script -i trace.data -F comm,event,trace | awk ${TALLY}`;
 

@@ -1,6 +1,7 @@
 // The stacked bar. Whatever is named more closely is taken out of the part that holds it, so the whole stays the same.
 import type { BlockOf } from '../../record/blocks';
 import { cpuUseOf, type CpuFacts } from '../cpu/waiting';
+import type { MemoryFacts } from '../memory/reclaim';
 import type { StorageFacts } from '../storage/waiting';
 import type { Budget } from './budget';
 import type { Counters } from './counters';
@@ -14,7 +15,7 @@ const THINNEST = 0.005;
 export function wallTimeBar(
   wallMs: number,
   budget: Budget,
-  facts: Partial<CpuFacts & StorageFacts & PhaseFacts>,
+  facts: Partial<CpuFacts & MemoryFacts & StorageFacts & PhaseFacts>,
   ofStatement: boolean,
 ): { bar: BlockOf<'stack'>; ownWorkMs: number } {
   const left = { ...budget };
@@ -31,6 +32,7 @@ export function wallTimeBar(
   const neighbours = take(facts.cpuContentionMs, 'runQueue');
   const steal = take(facts.cpuStealMs, 'unexplained', 'user', 'kernel');
   const paused = take(facts.writebackPauseMs, 'dirtyPause', 'disk');
+  const reclaim = take(facts.reclaimMs, 'disk', 'kernel');
   // EXPLAIN's times include any wait for a CPU, which already has its own part.
   const onCpuShare =
     1 - budget.runQueue / Math.max(budget.user + budget.kernel + budget.runQueue, Number.MIN_VALUE);
@@ -55,6 +57,7 @@ export function wallTimeBar(
     'Waiting for a CPU: neighbours': neighbours,
     'Waiting for a CPU: steal': steal,
     [facts.parallelWorkers ? 'Waiting for a CPU: own workers' : 'Waiting for a CPU: other']: left.runQueue,
+    'Memory reclaim': reclaim,
     Disk: left.disk,
     'Files, cached or not': left.files,
     'Paused for writeback': paused,
@@ -75,7 +78,11 @@ export function wallTimeBar(
   parts.push({ label, value: Math.max(0, remainderMs), remainder: true });
   return {
     bar: { kind: 'stack', title: 'Where the time went', unit: 'ms', parts },
-    ownWorkMs: left.user + left.kernel + left.running,
+    // What only the first run pays for, such as loading the JIT compiler, is not the plan's work.
+    ownWorkMs: Math.min(
+      left.user + left.kernel + left.running,
+      Math.max(0, (facts.executionMs ?? Infinity) - jit),
+    ),
   };
 }
 

@@ -4,6 +4,7 @@ import { CPU_FILES } from '../../parsers/cgroup-cpu';
 import { IO_FILES } from '../../parsers/cgroup-io';
 import { MEMORY_FILES } from '../../parsers/cgroup-memory';
 import { parseCounters } from '../../parsers/counters';
+import { parsePidStat } from '../../parsers/proc-pid-stat';
 import type { Evidence } from '../../record/investigation';
 import { sum } from '../../statistics';
 import { sh } from '../../target/quote';
@@ -15,6 +16,8 @@ import { cgroupPaths, processOf, type Process } from './process';
 import { samplerScript } from './task-samples';
 
 const NAME = 'counters';
+/** By SQL alone, the backend that reads the files and takes the samples. */
+const WATCHER = '/proc/self/stat';
 const DIVIDER = 'AFTER';
 const HOST_FILES = [
   'uptime',
@@ -36,7 +39,7 @@ export interface Counters {
   /** From one reading to the other, which is a little longer than the workload. */
   windowMs: number;
   pageBytes: number;
-  /** CPU time that the watching shell itself took. */
+  /** CPU time that the watching shell or backend itself took. */
   watcherCpuMs: number;
 }
 
@@ -78,7 +81,7 @@ times; echo ${DIVIDER}; counters; true`,
 }
 
 export async function startCountersBySql(context: Context, { process }: Watch): Promise<() => Promise<void>> {
-  let paths = pathsFor(process);
+  let paths = [WATCHER, ...pathsFor(process)];
   await keepHostFiles(context, 'before', paths).catch((error: unknown) => {
     if (!(error instanceof Unavailable)) throw error;
     // One unreadable file fails the query, and these are there but unreadable while PSI is off.
@@ -117,6 +120,13 @@ function shellCpuMsOf(evidence: readonly Evidence[]): number {
   );
 }
 
+function backendCpuMsOf(before: Files, after: Files): number {
+  const [first = '', last = ''] = [before.get(WATCHER), after.get(WATCHER)];
+  // Behind a pooler, two backends may have answered.
+  if (parseInt(first, 10) !== parseInt(last, 10)) return 0;
+  return (parsePidStat(last)?.cpuMs ?? 0) - (parsePidStat(first)?.cpuMs ?? 0);
+}
+
 export function countersOf(evidence: readonly Evidence[], wallMs: number): Counters | undefined {
   const [before, after] = readingsOf(evidence);
   if (!before.has('/proc/stat') || !after.has('/proc/stat')) return undefined;
@@ -128,7 +138,7 @@ export function countersOf(evidence: readonly Evidence[], wallMs: number): Count
     after,
     windowMs,
     pageBytes: pageBytesOf(before),
-    watcherCpuMs: shellCpuMsOf(evidence),
+    watcherCpuMs: shellCpuMsOf(evidence) + backendCpuMsOf(before, after),
   };
 }
 

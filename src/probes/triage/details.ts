@@ -87,7 +87,7 @@ export function waitTable({ waits = [] }: Observation): Block[] {
 }
 
 export function diskTable({ counters }: Observation): Block[] {
-  const mean = (ms: number, requests: number): number | null => (requests > 0 ? ms / requests : null);
+  const mean = (ms: number, requests: number): number | string => (requests > 0 ? ms / requests : 'none');
   return unlessEmpty({
     kind: 'table',
     title: 'The disks meanwhile',

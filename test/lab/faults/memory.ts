@@ -56,13 +56,13 @@ function kill(name: string, file: LimitFile, depth: Depth, size: string): Triage
 }
 
 const resizeShm = (size: string) => async (guest: Guest) => {
-  await guest.run(`mount -o remount,size=${size} /dev/shm`);
-  return () => guest.run('mount -o remount,size=50% /dev/shm');
+  await guest.run(`busybox mount -o remount,size=${size} /dev/shm`);
+  return () => guest.run('busybox mount -o remount,size=50% /dev/shm');
 };
 
 /** As in a container: the server has a mount of its own, and the host's stays large. */
 async function mountOwnShm(guest: Guest): Promise<Undo> {
-  const mount = 'mount -t tmpfs -o size=24m,mode=1777 shm /dev/shm; exec "$@"';
+  const mount = 'busybox mount -t tmpfs -o size=24m,mode=1777 shm /dev/shm; exec "$@"';
   await guest.restartPostgres({ ...SERVER, prefix: ['unshare', '--mount', 'sh', '-ec', mount, 'sh'] });
   return () => guest.restartPostgres(SERVER);
 }

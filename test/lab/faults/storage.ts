@@ -100,6 +100,6 @@ export const STORAGE_FAULTS: TriageFault[] = [
   writeback('writeback', 8, 5, 'container', 3000),
   writeback('writeback-pod', 4, 3, 'pod', 1500),
   readCap('io-cap', 'container', 'rbps', 18 * MB, STATEMENTS.scan),
-  readCap('io-cap-iops', 'pod', 'riops', 100, STATEMENTS.parallelScan),
+  readCap('io-cap-iops', 'pod', 'riops', 300, STATEMENTS.parallelScan),
   readCap('io-cap-v1', 'container', 'rbps', 20 * MB, STATEMENTS.scan, 'v1'),
 ];
