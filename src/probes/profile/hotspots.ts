@@ -29,6 +29,7 @@ const PAGE_FAULT = kernelFrames(String.raw`\w*page_fault do_mem_abort`);
 const PLUMBING = kernelFrames(String.raw`
   ret_from_fork\w* kthread worker_thread process_(?:one|scheduled)_works? smpboot_thread_fn run_ksoftirqd
   entry_SYS\w+ do_syscall_64 x64_sys_call \w*syscall_(?:enter|exit|return)\w* \w*exit_to_user\w* el0\w+ do_el0_svc invoke_syscall
+  \w*start_kernel x86_64_start_\w+ \w*rest_init
   secondary_startup\w* common_startup_64 start_secondary cpu_startup_entry do_idle \w*cpuidle\w* default_idle\w* \w+_safe_halt
   asm_\w+ \w*sysvec_\w+ common_interrupt _*irq_exit\w* __do_softirq handle_softirqs \w+_thunk\w* \[\w+\]`);
 
