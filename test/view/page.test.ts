@@ -50,6 +50,13 @@ describe('the page', () => {
     expect(render(record())).toContain('runAgainAndCompare');
   });
 
+  it("repeats in the verdict where the time went, if that is among the finding's evidence", () => {
+    const shown = everything();
+    expect(render(shown)).toMatch(/class="breakdown".*?Waiting for the quota.*id="steps"/s);
+    shown.findings[0].steps = [];
+    expect(render(shown)).not.toContain('class="breakdown"');
+  });
+
   it('gives one reason for the causes that share it', () => {
     const unknown = {
       ...everything().findings[0],

@@ -3,6 +3,7 @@ import type { Finding, Investigation, Remedy } from '../../record/investigation'
 import { type Html, html } from '../html';
 import { briefsOf, type Outline } from '../outline';
 import { describeCost, SEVERITY_WORDS } from '../wording';
+import { stackHtml } from './blocks';
 import { button, copyable, disclosure, linkButton, linkTo, notice } from './controls';
 import { icon } from './icons';
 import { idOf, nodeIdOf, type Page } from './page';
@@ -74,10 +75,19 @@ function leadsHtml(context: Findings, finding: Finding, prominent: boolean): Htm
   </div>`;
 }
 
-function foundHtml(context: Findings, finding: Finding): Html {
+/** Where the time went puts a verdict in proportion, and its step may be a screen further down. */
+function breakdownHtml({ steps }: Investigation, finding: Finding): Html | undefined {
+  const stack = steps
+    .filter(({ id }) => finding.steps.includes(id))
+    .flatMap(({ blocks }) => blocks.filter((block) => block.kind === 'stack'))
+    .find(({ unit }) => unit === 'ms');
+  return stack && html`<figure class="breakdown" aria-label="${stack.title}">${stackHtml(stack)}</figure>`;
+}
+
+function foundHtml(context: Findings, finding: Finding, chart?: Html): Html {
   const explained: Explained = new Set();
   const { message, remedies } = finding;
-  return html`${proseHtml(message, explained)}
+  return html`${proseHtml(message, explained)} ${chart}
   ${
     remedies.length > 0 &&
     html`<div class="remedies">
@@ -99,7 +109,7 @@ export function verdictHtml(context: Findings, { verdict, ending }: Outline): Ht
         ${icon(kind, finding && SEVERITY_WORDS[finding.severity])}<span>${inlineHtml(headline)}</span
         ><span class="gist">${finding && describeCost(finding)}</span>
       </h2>
-      ${finding ? foundHtml(context, finding) : proseHtml(ending)}
+      ${finding ? foundHtml(context, finding, breakdownHtml(context.record, finding)) : proseHtml(ending)}
     </section>
     ${finding && ending && notice(failed ? 'error' : 'stopped', proseHtml(ending))}`;
 }
