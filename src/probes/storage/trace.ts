@@ -23,7 +23,7 @@ END {
 const SCRIPT = sh`
 perf record -q -a -B -N -o trace.data -e writeback:writeback_written -e writeback:balance_dirty_pages \
   -- sh -c 'echo READY; read x' || exit
-perf script -i trace.data -F comm,event,trace | awk ${TALLY}`;
+perf script -i trace.data -F trace:comm,event,trace | awk ${TALLY}`;
 
 export const writebackTrace = defineProbe({
   id: 'writeback-trace',

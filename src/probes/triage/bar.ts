@@ -64,6 +64,7 @@ export function wallTimeBar(
     Locks: left.lock,
     "PostgreSQL's internal locks": left.lwLock,
     "The kernel's locks": left.kernelLock,
+    'Blocked in the kernel': left.held,
     'Waiting for workers': left.workers,
     'Sending results': sending,
     Sleeping: left.sleep,

@@ -1,9 +1,12 @@
 // Divides the subject's wall time. Counters give the time on a CPU and in the run queue exactly; samples only
 // say what the rest was spent on, and what they do not cover stays unexplained.
 import { sum } from '../../statistics';
-import type { TaskTimes } from './task-samples';
+import { diskActivityOf } from '../storage/disks';
+import { HIDDEN_PLACE, type TaskTimes } from './task-samples';
 import type { Wait } from './wait-sampler';
 import type { Observation } from './watch';
+
+const LEAST_BYTES_PER_MS = 500;
 
 const NOTHING = {
   user: 0,
@@ -16,6 +19,8 @@ const NOTHING = {
   disk: 0,
   dirtyPause: 0,
   kernelLock: 0,
+  /** In state D at a hidden place, with no sign of I/O. */
+  held: 0,
   lock: 0,
   lwLock: 0,
   client: 0,
@@ -88,9 +93,25 @@ function sampled(tasks: TaskTimes | undefined, waits: readonly Wait[], role: Wai
   return { ...shares, running: 0, files: 0 };
 }
 
+/** State D is also the wait for the kernel's own locks. A cap keeps a disk's busy time low, but data still moves. */
+function showsIo({ counters, waits = [] }: Observation, blockedMs: number): boolean {
+  const disks = counters ? diskActivityOf(counters) : [];
+  return (
+    waits.some(({ type }) => type === 'IO') ||
+    sum(disks.map(({ readMs, writeMs }) => readMs + writeMs)) >= blockedMs / 2 ||
+    sum(disks.map(({ readBytes, writeBytes }) => readBytes + writeBytes)) >= blockedMs * LEAST_BYTES_PER_MS
+  );
+}
+
 /** `idleIsLatency`: a statement's backend is idle only while messages travel. */
-export function budgetOf({ wallMs, main, workers, waits = [] }: Observation, idleIsLatency: boolean): Budget {
+export function budgetOf(observation: Observation, idleIsLatency: boolean): Budget {
+  const { wallMs, main, workers, waits = [] } = observation;
   const asleep = sampled(main, waits, 'main');
+  const hiddenMs = main?.blocked.get(HIDDEN_PLACE) ?? 0;
+  if (!showsIo(observation, hiddenMs)) {
+    asleep.disk -= hiddenMs;
+    asleep.held = hiddenMs;
+  }
   if (idleIsLatency) asleep.idle = 0;
   // Several threads can spend more than the wall time between them, and then it is their shares that count.
   const roomMs = Math.max(0, wallMs * (main?.count ?? 1) - totalOf(counted(main)));

@@ -9,7 +9,7 @@ import { readStorage, storageFacts } from '../storage/waiting';
 import { budgetOf, hostBudgetOf, longestInternalWait, type Budget } from './budget';
 import { rise } from './counters';
 import { isPostgres } from './process';
-import { HIDDEN_PLACE, PLACE_IS_HIDDEN } from './task-samples';
+import { PLACE_IS_HIDDEN } from './task-samples';
 import type { Observation } from './watch';
 
 export const layerFacts = z.object({
@@ -43,10 +43,8 @@ function takesNoLocks({ counters }: Observation, subject: Subject): boolean {
   return subject.kind === 'process' && counters?.process !== undefined && !isPostgres(counters.process.name);
 }
 
-/** Where a task sleeps may be hidden. A backend's wait event can still show that it was I/O. */
-function kernelLocksOf({ main, waits = [], wallMs }: Observation, budget: Budget): Partial<LayerFacts> {
-  const hidden = main?.blocked.has(HIDDEN_PLACE) && budget.disk > wallMs / 10;
-  if (!main || (hidden && !waits.some(({ type }) => type === 'IO'))) return {};
+function kernelLocksOf({ main, wallMs }: Observation, budget: Budget): Partial<LayerFacts> {
+  if (!main || budget.held > wallMs / 10) return {};
   return { kernelLockMs: budget.kernelLock, kernelLockPercent: (100 * budget.kernelLock) / wallMs };
 }
 

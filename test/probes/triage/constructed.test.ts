@@ -69,6 +69,15 @@ test('without scheduler statistics, a quota is still found and neighbours are un
   expect(findingIn(record, 'cpu-contention').verdict).toBe('unknown');
 });
 
+test('state D at a hidden place, beside idle disks, is not put down to storage', async () => {
+  const record = await triage('mmap-lock', (output) => output.replace(/^([\d.]+ main .*) \S+$/gm, '$1 0'));
+  expect(factsIn(record).diskWaitMs).toBe(0);
+  expect(findingIn(record, 'kernel-lock-wait')).toMatchObject({
+    verdict: 'unknown',
+    message: expect.stringContaining('owner and root'),
+  });
+});
+
 test('a full disk has the code of a full /dev/shm, and is not taken for it', () => {
   const failing = (message: string) =>
     readFailure({ wallMs: 1, output: '', error: { sqlState: '53100', message } }, false);
