@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { readRecord } from '../../src/record/file';
-import { factsIn, findingIn, newRun, problemsIn, stepIn, STORY_QUERY } from '../investigate';
+import { factsIn, findingIn, investigate, newRun, problemsIn, stepIn, STORY_QUERY } from '../investigate';
 import { pgplumb, spawnPgplumb } from '../lab/cli';
 import { startPostgres, type Postgres } from '../lab/postgres';
 import { freePort, IS_ROOT } from '../lab/processes';
@@ -121,6 +121,13 @@ test('it goes one step at a time, and a parallel plan is counted whole', async (
   const step = stepIn(record, 'libc-calls');
   if (step.status === 'done') expect(step.facts.libcClockCalls).toBeGreaterThan(40_000);
   else expect([IS_ROOT && !/breakpoint|PERFMON/.test(step.reason ?? ''), step.facts]).toEqual([false, {}]);
+});
+
+test('by SQL alone, the cost of the loop is taken off the cost of a read', async () => {
+  const record = await investigate('explain-overhead', STORY_QUERY, { name: 'sql', db: postgres.url });
+  const batches = JSON.parse(stepIn(record, 'clock-cost').evidence.at(-1).output);
+  // A loop that the planner has dropped takes next to no time, on any machine.
+  expect(Number(batches.idle_ns)).toBeGreaterThan(batches.reading_ns / 100);
 });
 
 test('a slow statement is not run thirty times', async () => {

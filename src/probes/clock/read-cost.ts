@@ -21,9 +21,11 @@ const READS_PER_BATCH = 2_000;
 /**
  * statement_timestamp() reads no clock, so the difference between the two loops is the reads.
  * Many short batches let the quickest of each escape a busy neighbour or a CPU quota.
+ * Without `calls`, the planner would drop the idle loop.
  */
 const BATCHES_SQL = `SELECT min(extract(epoch FROM middle - started)) * 1e9 AS reading_ns,
-       min(extract(epoch FROM ended - middle)) * 1e9 AS idle_ns
+       min(extract(epoch FROM ended - middle)) * 1e9 AS idle_ns,
+       sum(reads + idles) AS calls
 FROM (SELECT clock_timestamp() AS started,
              (SELECT count(clock_timestamp()) FROM generate_series(batch, batch + ${READS_PER_BATCH - 1})) AS reads,
              clock_timestamp() AS middle,
