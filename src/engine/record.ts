@@ -19,7 +19,7 @@ export function newRecord({ id, title, summary, steps }: Playbook, subject: Subj
       question,
       why,
       howToRead,
-      impact: probe.impact,
+      impact: probe.impact === 'runs-statement' && subject.kind !== 'statement' ? 'reads' : probe.impact,
       runs: probe.runs,
       status: 'pending',
       facts: {},
