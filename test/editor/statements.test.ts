@@ -1,5 +1,5 @@
 // Everyday work on a file's statements, against a PostgreSQL on loopback.
-import { readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { type Editor, startEditor } from '../lab/editor';
@@ -64,9 +64,24 @@ const connections = async () =>
     ({ query }) => query,
   );
 
+describe('a record', () => {
+  it('that is damaged, or from a newer version, gets a message and is left as it is', async () => {
+    const stored = path.join(ui.historyFolder, '0.plumb.json');
+    await mkdir(ui.historyFolder, { recursive: true });
+    await writeFile(stored, '{"formatVersion": 99}');
+    await editor.openFile('damaged.plumb.json');
+    await expectText(panel().getByRole('alert')).toContain('is damaged');
+
+    await editor.runCommand('pgplumb: Focus on Investigations View');
+    await ui.rows('Investigations').filter({ hasText: 'Cannot be read' }).click();
+    await expectText(panel().getByRole('alert')).toContain('newer pgplumb');
+    expect(await readFile(stored, 'utf8')).toBe('{"formatVersion": 99}');
+  });
+});
+
 describe('a plan', () => {
   it('is underlined on the costly table, after text that is not ASCII', async () => {
-    await editor.openFile('report.sql');
+    await ui.startAfresh('report.sql');
     await ui.recordOf(investigate);
     await expect.poll(ui.notes, PATIENCE).toContainEqual(expect.stringMatching(/^([6-9]\d|100)%$/));
     expect(await ui.underlined()).toContainEqual({
@@ -187,19 +202,5 @@ describe('a run', () => {
     await expectText(ui.rows('Slowest Statements')).toMatch(
       /ms · line 5.*\n.*ms · line 1.*\nline 3.*Not run: .*DELETE/,
     );
-  });
-});
-
-describe('records', () => {
-  it('that are damaged get a message, and are left as they are', async () => {
-    await ui.startAfresh('damaged.plumb.json');
-    await expectText(panel().getByRole('alert')).toContain('is damaged');
-    const stored = path.join(ui.historyFolder, '2999.plumb.json');
-    await writeFile(stored, '{"formatVersion": 99}');
-    await editor.reload();
-    await editor.runCommand('pgplumb: Focus on Investigations View');
-    await ui.rows('Investigations').filter({ hasText: 'Cannot be read' }).click();
-    await expectText(panel().getByRole('alert')).toContain('newer pgplumb');
-    expect(await readFile(stored, 'utf8')).toBe('{"formatVersion": 99}');
   });
 });

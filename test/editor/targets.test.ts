@@ -103,7 +103,7 @@ describe('targets', () => {
     const refused = await ui.recordOf(async () => {
       await investigate();
       await expectText(ui.quickInput).toContain('That was refused');
-      await editor.page.keyboard.press('Escape');
+      await ui.input.press('Escape');
     });
     expect(refused.failure.message).toContain('rejected the password for app');
     await expectText(editor.webview().locator('#verdict')).toContain('rejected the password for app');

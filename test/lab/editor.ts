@@ -22,6 +22,8 @@ const QUIET_SETTINGS = {
   'remote.autoForwardPorts': false,
   'editor.minimap.enabled': false,
   'editor.cursorBlinking': 'solid',
+  // A panel that has just loaded may take the focus.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'workbench.reduceMotion': 'on',
 };
 
@@ -118,7 +120,7 @@ async function runCommand(page: Page, title: string): Promise<void> {
   const palette = page.locator('.quick-input-widget');
   const entry = palette.locator('.monaco-list-row .label-name').getByText(title, { exact: true }).first();
   const deadline = Date.now() + TIMEOUT_MS;
-  // The palette lists the commands of the moment it opened, and closes if anything takes the focus.
+  // The palette lists the commands of the moment it opened.
   for (;;) {
     try {
       await page.keyboard.press('F1');

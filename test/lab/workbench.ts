@@ -36,6 +36,7 @@ export async function textsOf(locator: Locator): Promise<string[]> {
 export function workbenchOf(editor: Editor) {
   const { page } = editor;
   const quickInput = page.locator('.quick-input-widget');
+  const input = quickInput.locator('.quick-input-box input');
   const dialog = page.locator('.monaco-dialog-box');
   const storage = path.join(editor.userDataDir, 'User', 'globalStorage', 'pgplumb.pgplumb');
   const historyFolder = path.join(storage, 'investigations');
@@ -43,6 +44,7 @@ export function workbenchOf(editor: Editor) {
 
   return {
     quickInput,
+    input,
     dialog,
     historyFolder,
     line,
@@ -103,14 +105,14 @@ export function workbenchOf(editor: Editor) {
     /** For a list too long to be drawn whole. */
     async search(question: string | RegExp, label: string) {
       await quickInput.filter({ hasText: question }).waitFor();
-      await quickInput.locator('.quick-input-box input').fill(label);
+      await input.fill(label);
       await this.pick(label);
     },
 
     async answer(question: string | RegExp, text: string) {
       await quickInput.filter({ hasText: question }).waitFor();
-      await quickInput.locator('.quick-input-box input').fill(text);
-      await page.keyboard.press('Enter');
+      await input.fill(text);
+      await input.press('Enter');
     },
 
     async press(button: string) {
