@@ -38,7 +38,7 @@ steps:
     question: Does moving between CPUs cost it its cache?
     why: A process that is moved to another CPU leaves its cached data behind, and must fetch it again.
     probe: cache-counters
-    when: &restless cpuMigrations >= 20 && cpuMigrationsPerSecond >= 20
+    when: &restless cpuMigrations >= 20 && cpuMigrationsPerSecond >= 100
     otherwise: It was seldom moved between CPUs.
     howToRead: >-
       Compare with a run on a quiet host. The last-level cache is shared between CPUs, so its hit rate may hold
@@ -112,10 +112,10 @@ rules:
         text: Give the database's container ten times the default share, or cap the neighbour with `--cpus`.
         code: docker update --cpu-shares 10240 CONTAINER
       - label: Kubernetes
-        text: Busy CPUs are shared out by request, so request what the database uses.
+        text: Busy CPUs are shared out by request, so raise the pod's. This is the least that one such query needs; count it for each that runs at once.
         code: |-
           resources:
-            requests: { cpu: '${min(cpuCount, parallelWorkers + 1)}' }
+            requests: { cpu: '${min(cpuCount, parallelWorkers + 1)}' } # for each query, and never less than now
 
   - id: cpu-migrations
     title: Moves between CPUs
@@ -130,11 +130,9 @@ rules:
     ruledOut: Only ${count(cpuMigrations)} in ${ms(wallMs)}.
     remedies:
       - label: Bare metal
-        text: Keep PostgreSQL and other busy services on separate CPUs, and long queries apart from floods of short ones.
-        code: sudo systemctl set-property POSTGRES_UNIT AllowedCPUs=0-${max(0, ceil(cpuCount / 2) - 1)}
+        text: Keep PostgreSQL and other busy services on separate CPUs, and long queries apart from floods of short ones. Under systemd, that is `AllowedCPUs` on each unit.
       - label: Docker
-        text: Give the container CPUs of its own, and the other containers the rest.
-        code: docker update --cpuset-cpus 0-${max(0, ceil(cpuCount / 2) - 1)} CONTAINER
+        text: Keep the other containers off the database's CPUs, with `docker update --cpuset-cpus`.
       - label: Kubernetes
         text: A pod whose requests equal its limits, in whole CPUs, gets CPUs of its own with this in the kubelet's configuration.
         code: 'cpuManagerPolicy: static'

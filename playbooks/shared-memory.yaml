@@ -37,7 +37,7 @@ steps:
     howToRead: >-
       Read from the top: `fallocate` on a file in `/dev/shm` gets ENOSPC, under `dsm_create`, which makes a segment
       of dynamic shared memory. PostgreSQL reserves the space at once, since touching a missing page later would
-      crash it.
+      crash it. A stripped binary keeps only some names and strace prints the nearest, so ignore one that makes no sense.
 
 rules:
   - id: shm-too-small

@@ -28,8 +28,8 @@ steps:
     question: Why does the kernel write, and whom does it pause?
     why: The kernel reports each pass of writeback with its reason, and each pause with its length.
     probe: writeback-trace
-    when: dirtiedBytes >= 1024 * 1024 || writebackPauseMs > 0
-    otherwise: Next to nothing was written, so there is no writeback to trace.
+    when: sqlState != '08006' && (writebackPauseMs > 0 || dirtiedBytes >= dirtyLimitBytes / 10)
+    otherwise: Too little was written for writeback to matter, or the backend was lost.
     howToRead: >-
       `periodic` is old data, `background` is the first threshold, `sync` is somebody's request, and `vmscan` is
       a shortage of memory. Passes alone are healthy. Only pauses hold a query up.

@@ -6,8 +6,22 @@ import { parseCounters } from './counters';
 import { parsePressure, type Pressure } from './pressure';
 
 export const MEMORY_FILES = {
-  1: ['memory.limit_in_bytes', 'memory.usage_in_bytes', 'memory.failcnt', 'memory.oom_control', 'memory.stat'],
-  2: ['memory.max', 'memory.high', 'memory.current', 'memory.events', 'memory.pressure', 'memory.stat'],
+  1: [
+    'memory.limit_in_bytes',
+    'memory.usage_in_bytes',
+    'memory.failcnt',
+    'memory.oom_control',
+    'memory.stat',
+  ],
+  2: [
+    'memory.max',
+    'memory.high',
+    'memory.current',
+    'memory.events',
+    'memory.events.local',
+    'memory.pressure',
+    'memory.stat',
+  ],
 };
 
 /** Version 1 spells "no limit" as the largest number that it can hold. */
@@ -19,7 +33,7 @@ export interface CgroupMemory {
   usedBytes: number;
   /** Page cache that reclaim can drop. Shared memory is not part of it. */
   cacheBytes?: number;
-  /** Times that a limit was reached. In version 2 that includes the limits of groups below. */
+  /** Times that its limit was reached. Version 2 before Linux 5.2 adds those of the groups below. */
   limitHits: number;
   oomKills?: number;
   /** Pages that were evicted and then needed again. */
@@ -43,6 +57,7 @@ export function parseCgroupMemory(read: (file: string) => string | undefined): C
   const stat = parseCounters(read('memory.stat') ?? '');
   const withChildren = (name: string): number | undefined => stat.get(`total_${name}`) ?? stat.get(name);
   const events = parseCounters(read('memory.events') ?? read('memory.oom_control') ?? '');
+  const local = parseCounters(read('memory.events.local') ?? read('memory.events') ?? '');
   const [limit] = ['memory.max', 'memory.high', 'memory.limit_in_bytes']
     .map((file) => ({ file, bytes: Number(read(file)) }))
     .filter(({ bytes }) => bytes < UNLIMITED_BYTES)
@@ -51,7 +66,7 @@ export function parseCgroupMemory(read: (file: string) => string | undefined): C
     limit,
     usedBytes: Number(used),
     cacheBytes: total(withChildren('active_file'), withChildren('inactive_file')),
-    limitHits: total(events.get('max'), events.get('high')) ?? Number(read('memory.failcnt')),
+    limitHits: total(local.get('max'), local.get('high')) ?? Number(read('memory.failcnt')),
     oomKills: events.get('oom_kill'),
     refaults: refaultsIn(withChildren),
     pressure: parsePressure(read('memory.pressure') ?? '', 'some'),

@@ -6,7 +6,7 @@
 
 export interface TracedCall {
   call: string;
-  frames: { text: string; symbol?: string; offset: number }[];
+  frames: { text: string; symbol?: string }[];
 }
 
 export function parseStraceStacks(text: string): TracedCall[] {
@@ -14,8 +14,8 @@ export function parseStraceStacks(text: string): TracedCall[] {
   for (const line of text.split('\n')) {
     if (/^\w+\(/.test(line)) calls.push({ call: line, frames: [] });
     if (!line.startsWith(' > ')) continue;
-    const [, symbol, offset = 0] = /\((\w+)\+(0x[\da-f]+)\)/.exec(line) ?? [];
-    calls.at(-1)?.frames.push({ text: line, symbol, offset: Number(offset) });
+    const symbol = /\((\w+)\+0x/.exec(line)?.[1];
+    calls.at(-1)?.frames.push({ text: line.slice(' > '.length), symbol });
   }
   return calls;
 }

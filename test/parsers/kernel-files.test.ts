@@ -59,6 +59,46 @@ describe('cgroup v2', () => {
   });
 });
 
+describe('cgroup v1', () => {
+  test('a quota, with its time in nanoseconds', () => {
+    expect(parseCgroupCpu(cgroupIn('cpu-quota-v1', 'cpu/pods/shop'))).toEqual({
+      quota: 0.25,
+      periodMs: 100,
+      periods: 31,
+      throttledPeriods: 22,
+      throttledMs: expect.closeTo(1520.635),
+    });
+    expect(parseCgroupCpu(cgroupIn('cpu-quota-v1', 'cpu/pods/shop/db'))).toMatchObject({
+      quota: undefined,
+      throttledMs: 0,
+    });
+  });
+
+  test("a memory limit counts its children's pages, and the largest number is no limit", () => {
+    expect(parseCgroupMemory(cgroupIn('memory-limit-v1', 'memory/pods/shop'))).toEqual({
+      limit: { bytes: 56 * MB, file: 'memory.limit_in_bytes' },
+      usedBytes: 58_707_968,
+      cacheBytes: 18_083_840 + 17_281_024,
+      limitHits: 19_755,
+      oomKills: 0,
+      refaults: 18_286,
+    });
+    expect(parseCgroupMemory(cgroupIn('memory-limit-v1', 'memory/pods'))).toMatchObject({ limit: undefined });
+  });
+
+  test('a cap on reading', () => {
+    expect(parseCgroupIo(cgroupIn('io-cap-v1', 'blkio/pods/shop/db'))).toEqual([
+      {
+        device: '254:0',
+        key: 'rbps',
+        file: 'blkio.throttle.read_bps_device',
+        perSecond: 20 * MB,
+        used: 90_091_520,
+      },
+    ]);
+  });
+});
+
 describe('/proc', () => {
   test("each CPU's times, without the total", () => {
     const cpus = parseProcStat(fileIn('cpu-quota', '/proc/stat'));
@@ -111,6 +151,15 @@ describe('constructed samples', () => {
     const text = '2:cpu,cpuacct:/docker/5f1c\n0::/system.slice';
     expect(parseCgroup(text, 'cpu')?.folders[0]).toBe('/sys/fs/cgroup/cpu/docker/5f1c');
     expect(parseCgroup(text, 'memory')?.version).toBe(2);
+  });
+
+  test("a sibling's limit is not the parent's", () => {
+    const files = {
+      'memory.current': '1',
+      'memory.events': 'max 9\noom_kill 2',
+      'memory.events.local': 'max 0\noom_kill 0',
+    };
+    expect(parseCgroupMemory((file) => files[file])).toMatchObject({ limitHits: 0, oomKills: 2 });
   });
 
   test('what is absent or out of sight is not zero', () => {

@@ -115,18 +115,20 @@ export function readCpu(
     ? Math.min(budget.unexplained, Math.max(0, main.runnableMs - onCpuMs - budget.runQueue))
     : 0;
   const quota = bindingQuota(counters);
-  const throttledMs = Math.min(quota?.throttledMs ?? 0, main ? budget.runQueue + hiddenMs : wallMs);
+  // The kernel adds throttled time up over the CPUs, so the periods bound it too.
+  const stoppedMs = quota ? Math.min(quota.throttledMs, quota.throttledPeriods * quota.periodMs) : 0;
+  const throttledMs = Math.min(stoppedMs, main ? budget.runQueue + hiddenMs : wallMs);
   const queuedMs = Math.max(0, budget.runQueue - throttledMs);
   // A quota that cannot be read also fills the run queue, and the host's figure counts every throttled cgroup.
   // There, waiting means contention only while the CPUs are full.
   const crowded = busyMs >= FULL_SHARE * counters.windowMs * use.count || (main && !hidesParents(counters));
-  // Others cannot have kept the subject off the CPUs for longer than they ran. What is left, it did to itself.
-  const sharers = Math.min(use.count, parallelWorkers + (main?.count ?? 1));
-  const contentionMs = crowded ? Math.min(queuedMs, othersMs / sharers) : 0;
+  // Others kept the subject waiting for no longer than they could have filled its CPUs.
+  const contentionMs = crowded ? Math.min(queuedMs, othersMs / use.count) : 0;
   const stealShare = use.stealMs / Math.max(1, use.stealMs + busyMs);
   const stealKnown = onBareMetal || hasEverCountedSteal(counters);
 
-  const selfInflicted = parallelWorkers + (main?.count ?? 1) > use.count;
+  const processes = parallelWorkers + (main?.count ?? 1);
+  const selfInflicted = processes > use.count;
   const heldFromAbove =
     main !== undefined &&
     hidesParents(counters) &&
@@ -150,7 +152,7 @@ export function readCpu(
       ...(throttlingKnown && { cpuThrottledMs: throttledMs, cpuQuota: quota?.quota ?? 0 }),
       ...(quota && {
         cpuQuotaNeeded: Math.max(
-          sharers,
+          Math.min(use.count, processes),
           Math.floor(1.5 * Number(quota.quota)),
           Math.floor(Number(quota.quota)) + 1,
         ),

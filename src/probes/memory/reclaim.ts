@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { refaultsIn, type CgroupMemory } from '../../parsers/cgroup-memory';
 import { parsePressure } from '../../parsers/pressure';
 import { sum } from '../../statistics';
+import { NO_CGROUP, seesCpuCgroup } from '../cpu/quota';
 import { cpuUseOf } from '../cpu/waiting';
 import type { Reading } from '../probe';
 import type { Budget } from '../triage/budget';
@@ -88,7 +89,7 @@ function rereadMsOf(counters: Counters, { disk, kernel }: Budget, refaultBytes: 
   // Only its owner may see what a process read. Otherwise its share of the kernel's work stands for that.
   const kernelShare = kernel / Math.max(1, kernel, cpuUseOf(counters).kernelMs - counters.watcherCpuMs);
   const ownPages = Math.min(refaultBytes, fetchedBytes ?? refaultBytes * kernelShare) / counters.pageBytes;
-  const readBytes = fetchedBytes ?? (riseOf(counters, VMSTAT, 'pgpgin') ?? 0) * 1024;
+  const readBytes = (riseOf(counters, VMSTAT, 'pgpgin') ?? 0) * 1024;
   return (
     disk * Math.min(1, refaultBytes / Math.max(1, readBytes)) + Math.min(kernel, ownPages * MOST_MS_PER_PAGE)
   );
@@ -112,22 +113,25 @@ export function readMemory(
   const reclaimMs = active ? Math.min(exposedMs, Math.max(stallMs, rereadMs)) : 0;
 
   const shown = reached ?? limited[0];
-  const visible = counters.after.has(VMSTAT);
+  // Memory may be short in a cgroup that cannot be read, and the host's figures would not show it.
+  const hidden = counters.process && levels.length === 0 && !seesCpuCgroup(counters.process, counters.after);
+  const visible = counters.after.has(VMSTAT) && (!hidden || reclaimMs > 0);
+  const noLimit = counters.process && !hidden ? 0 : undefined;
   return {
     facts: {
       reclaimMs: visible ? reclaimMs : undefined,
       refaultBytes,
       swapInBytes: Number(riseOf(counters, VMSTAT, 'pswpin')) * counters.pageBytes,
-      memoryLimitBytes: shown?.limit?.bytes ?? (counters.process && 0),
+      memoryLimitBytes: shown?.limit?.bytes ?? noLimit,
       memoryLimitFile: shown && `${shown.folder}/${shown.limit?.file}`,
       memoryNeededMegabytes:
         shown?.limit && roundMegabytes(shown.limit.bytes + Math.max(shown.limit.bytes, refaultBytes ?? 0)),
-      memoryLimitHits: shown ? hitsOf(shown) : counters.process && 0,
+      memoryLimitHits: shown ? hitsOf(shown) : noLimit,
       ...killsOf(counters, levels[0]),
     },
     blocks: [],
     unmeasured: {
-      reclaimMs: '/proc/vmstat cannot be read.',
+      reclaimMs: hidden ? NO_CGROUP : '/proc/vmstat cannot be read.',
       oomKills: 'This kernel does not count OOM kills.',
     },
   };

@@ -7,8 +7,6 @@ import { commandObserver, observe } from '../observe';
 import { defineProbe } from '../probe';
 import { requireTool, straceScript, whyTracerFailed } from '../tracers';
 
-/** Beyond this offset, the name is only the nearest symbol that a stripped binary still has. */
-const PLAUSIBLE_OFFSET = 0x1000;
 const MAX_FRAMES = 16;
 
 export const shmTrace = defineProbe({
@@ -46,10 +44,9 @@ export const shmTrace = defineProbe({
         'No call failed this time. Alone, the leader may need less, or other sessions have freed theirs.',
       );
     }
-    const frames = failed.frames.slice(0, MAX_FRAMES).map(({ text, symbol, offset }) => ({
-      text,
+    const frames = failed.frames.slice(0, MAX_FRAMES).map(({ text, symbol }) => ({
+      text: `  ${text}`,
       marked: /^(dsm_create|dsa_allocate|ExecInitParallel|ExecParallelHash)/.test(symbol ?? ''),
-      note: offset > PLAUSIBLE_OFFSET ? 'only the nearest known name' : undefined,
     }));
     return {
       facts: { shmFailedCall: failed.call },

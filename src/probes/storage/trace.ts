@@ -6,8 +6,9 @@ import type { Block } from '../../record/blocks';
 import { sum } from '../../statistics';
 import { sh } from '../../target/quote';
 import { requireEvidence } from '../evidence';
-import { commandObserver, observe } from '../observe';
+import { commandObserver } from '../observe';
 import { defineProbe } from '../probe';
+import { observeBriefly } from '../profile/brief';
 import { requireTool, whyTracerFailed } from '../tracers';
 import { figureBlocks } from '../triage/details';
 
@@ -29,7 +30,7 @@ export const writebackTrace = defineProbe({
   id: 'writeback-trace',
   impact: 'attaches',
   needs: 'A shell, perf and root',
-  runs: 'perf record -a -e writeback:writeback_written -e writeback:balance_dirty_pages, while the subject runs again',
+  runs: 'perf record -a -e writeback:writeback_written -e writeback:balance_dirty_pages, while the subject runs again, for 10 s at most',
   subjects: ['statement', 'backend', 'process', 'host'],
   facts: z.object({
     writebackPauses: z
@@ -46,7 +47,7 @@ export const writebackTrace = defineProbe({
       () => ({ script: SCRIPT, root: 'required', scratch: true }),
       (result) => whyTracerFailed('perf', host, result),
     );
-    await observe(context, [tracer], { maxSeconds: 10 });
+    await observeBriefly(context, tracer, { maxSeconds: 10 });
   },
 
   interpret(evidence) {

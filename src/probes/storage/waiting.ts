@@ -84,20 +84,29 @@ export function readStorage(
   const writebackPauseMs = pauseMsOf(observation, counters, budget, dirtiedBytes);
   const blockedMs = budget.disk + budget.dirtyPause;
 
-  const [disk] = diskActivityOf(counters);
+  const disks = diskActivityOf(counters);
   // Writes queue deeply in the background on any disk, so a reader is judged by reads alone.
   const readShare =
-    shareOfIoEvents(observation, /Read|Prefetch|Aio/) ?? (disk && disk.reads >= disk.writes ? 1 : 0);
+    shareOfIoEvents(observation, /Read|Prefetch|Aio/) ??
+    (disks[0] && disks[0].reads >= disks[0].writes ? 1 : 0);
   const reading = readShare >= 0.5;
-  const [requests = 0, busyMs = 0] = reading ? [disk?.reads, disk?.readMs] : [disk?.writes, disk?.writeMs];
+  const [disk] = disks
+    .map(({ name, reads, readMs, writes, writeMs }) =>
+      reading ? { name, requests: reads, busyMs: readMs } : { name, requests: writes, busyMs: writeMs },
+    )
+    .filter(({ requests }) => requests > 0)
+    .sort((a, b) => b.busyMs - a.busyMs);
   const cap = strainedCapsOf(counters).find(
     ({ key, neededMs }) => key.startsWith(reading ? 'r' : 'w') && blockedMs > 0 && neededMs >= blockedMs / 2,
   );
+  const diskWaitMs = blockedMs - (writebackPauseMs ?? 0);
+  // A device that was busy for much less than the wait is not the one that was waited for.
+  const served = disk && (cap !== undefined || disk.busyMs >= diskWaitMs / 2);
   return {
     facts: {
-      diskWaitMs: blockedMs - (writebackPauseMs ?? 0),
+      diskWaitMs,
       diskName: disk?.name,
-      diskLatencyMs: requests > 0 ? busyMs / requests : undefined,
+      diskLatencyMs: served ? disk.busyMs / disk.requests : undefined,
       ioCapReached: cap !== undefined,
       ...(cap && {
         ioCap: describeCap(cap),

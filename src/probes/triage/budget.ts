@@ -14,7 +14,7 @@ const NOTHING = {
   runQueue: 0,
   /** By SQL alone: no wait event, so on a CPU or waiting for one. */
   running: 0,
-  /** By SQL alone: an IO wait event, which the page cache may well have served. */
+  /** An IO wait event that the page cache may well have served. */
   files: 0,
   disk: 0,
   dirtyPause: 0,
@@ -93,32 +93,40 @@ function sampled(tasks: TaskTimes | undefined, waits: readonly Wait[], role: Wai
   return { ...shares, running: 0, files: 0 };
 }
 
-/** State D is also the wait for the kernel's own locks. A cap keeps a disk's busy time low, but data still moves. */
-function showsIo({ counters, waits = [] }: Observation, blockedMs: number): boolean {
+/** A cap keeps a disk's busy time low, but data still moves. */
+function disksAccountFor({ counters }: Observation, waitMs: number): boolean {
   const disks = counters ? diskActivityOf(counters) : [];
   return (
-    waits.some(({ type }) => type === 'IO') ||
-    sum(disks.map(({ readMs, writeMs }) => readMs + writeMs)) >= blockedMs / 2 ||
-    sum(disks.map(({ readBytes, writeBytes }) => readBytes + writeBytes)) >= blockedMs * LEAST_BYTES_PER_MS
+    sum(disks.map(({ readMs, writeMs }) => readMs + writeMs)) >= waitMs / 2 ||
+    sum(disks.map(({ readBytes, writeBytes }) => readBytes + writeBytes)) >= waitMs * LEAST_BYTES_PER_MS
   );
+}
+
+/** Two kinds of wait look like the disk, and count as it only with a sign of I/O. */
+function asleepOf(observation: Observation, tasks: TaskTimes | undefined, role: Wait['role']): Shares {
+  const { waits = [] } = observation;
+  const shares = sampled(tasks, waits, role);
+  if (!tasks || disksAccountFor(observation, shares.disk)) return shares;
+  // PostgreSQL 18 waits for an I/O worker even when that only copies from the page cache.
+  const files = sum(
+    waits.filter((wait) => wait.role === role && wait.event?.startsWith('Aio')).map(({ ms }) => ms),
+  );
+  // State D is also the wait for the kernel's own locks.
+  const held = waits.some(({ type }) => type === 'IO') ? 0 : (tasks.blocked.get(HIDDEN_PLACE) ?? 0);
+  return { ...shares, disk: Math.max(0, shares.disk - files - held), files, held };
 }
 
 /** `idleIsLatency`: a statement's backend is idle only while messages travel. */
 export function budgetOf(observation: Observation, idleIsLatency: boolean): Budget {
-  const { wallMs, main, workers, waits = [] } = observation;
-  const asleep = sampled(main, waits, 'main');
-  const hiddenMs = main?.blocked.get(HIDDEN_PLACE) ?? 0;
-  if (!showsIo(observation, hiddenMs)) {
-    asleep.disk -= hiddenMs;
-    asleep.held = hiddenMs;
-  }
+  const { wallMs, main, workers } = observation;
+  const asleep = asleepOf(observation, main, 'main');
   if (idleIsLatency) asleep.idle = 0;
   // Several threads can spend more than the wall time between them, and then it is their shares that count.
   const roomMs = Math.max(0, wallMs * (main?.count ?? 1) - totalOf(counted(main)));
   let shares = atMost(combine(counted(main), atMost(asleep, roomMs), 1), wallMs);
 
   // While the leader waits for its workers, the time goes wherever theirs does.
-  const ofWorkers = { ...combine(counted(workers), sampled(workers, waits, 'worker'), 1), workers: 0 };
+  const ofWorkers = { ...combine(counted(workers), asleepOf(observation, workers, 'worker'), 1), workers: 0 };
   if (totalOf(ofWorkers) > 0) {
     shares = combine({ ...shares, workers: 0 }, ofWorkers, shares.workers / totalOf(ofWorkers));
   }

@@ -29,6 +29,7 @@ export interface Wait {
 
 /** Brief waits for locks are part of any busy server's work, so they count only from the second second. */
 const EVERY_SESSION = `a.datid IS NOT NULL AND a.usesysid IS NOT NULL AND a.pid <> pg_backend_pid()
+  AND coalesce(backend_type IN ('client backend', 'parallel worker'), true)
   AND (wait_event_type = 'Lock' AND query_start > clock_timestamp() - interval '1 s') IS NOT TRUE`;
 
 function waitsSql(backendPid: number | undefined, readsProc: boolean): string {

@@ -84,7 +84,7 @@ export const MEMORY_FAULTS: TriageFault[] = [
   {
     ...SHM,
     name: 'small-shm',
-    summary: "/dev/shm has Docker's 64 MB, and a parallel hash join needs 85",
+    summary: "/dev/shm has Docker's 64 MB, and a parallel hash join needs 80",
     setUp: resizeShm('64M'),
     setUpHarmless: resizeShm('256M'),
   },

@@ -1,7 +1,7 @@
 // Hosts that the lab cannot be. Each is constructed by editing a capture.
 import { describe, expect, test } from 'vitest';
 import { readFailure } from '../../../src/probes/triage/failure';
-import { factsIn, findingIn, problemsIn } from '../../investigate';
+import { factsIn, findingIn, problemsIn, stepIn } from '../../investigate';
 import { replay } from '../../playbook/replay';
 import { captured } from './captured';
 
@@ -54,6 +54,7 @@ describe('a quota that cannot be read', () => {
 
   test('is unknown where no cgroup is mounted', async () => {
     const record = await triage('cpu-quota', without(/^\/sys\/fs\/cgroup/));
+    expect(findingIn(record, 'memory-reclaim').verdict).toBe('unknown');
     expect(findingIn(record, 'cpu-throttled')).toMatchObject({
       verdict: 'unknown',
       message: expect.stringContaining('not visible'),
@@ -76,6 +77,17 @@ test('state D at a hidden place, beside idle disks, is not put down to storage',
     verdict: 'unknown',
     message: expect.stringContaining('owner and root'),
   });
+});
+
+test("PostgreSQL 18's wait for an I/O worker, beside idle disks, is the page cache's", async () => {
+  const record = await triage('parallel-healthy', (output) =>
+    output.startsWith('{"role"')
+      ? '{"role":"main","state":"active","type":"IO","event":"AioIoCompletion","ms":2000,"processes":1}'
+      : output.replace(/^([\d.]+ main \d+ \S \d+ \d+ \d+) \d+/gm, '$1 0'),
+  );
+  const { parts } = stepIn(record, 'time').blocks.find((block) => block.kind === 'stack')!;
+  expect(parts).toContainEqual({ label: 'Files, cached or not', value: 2000 });
+  expect(findingIn(record, 'slow-storage').verdict).toBe('ruled-out');
 });
 
 test('a full disk has the code of a full /dev/shm, and is not taken for it', () => {

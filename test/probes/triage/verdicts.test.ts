@@ -11,6 +11,13 @@ test.each([
     'Waiting for a CPU: quota',
     'echo 100000 100000 | sudo tee /sys/fs/cgroup/pods/shop/db/cpu.max',
   ],
+  [
+    'cpu-quota-v1',
+    'cpu-throttled',
+    'Waiting for a CPU: quota',
+    'echo 100000 | sudo tee /sys/fs/cgroup/cpu/pods/shop/cpu.cfs_quota_us',
+  ],
+  ['io-cap-v1', 'slow-storage', 'Disk', "echo '254:0 0' | sudo tee"],
   ['busy-neighbour', 'cpu-contention', 'Waiting for a CPU: neighbours', "requests: { cpu: '1' }"],
   ['memory-limit', 'memory-reclaim', 'Memory reclaim', 'limits: { memory: 256Mi }'],
   [
@@ -47,6 +54,18 @@ test('a kill stands above the failure that it causes', async () => {
   const record = await replay('triage', captured('oom-kill'));
   expect(problemsIn(record).slice(0, 2)).toEqual(['oom-kill', 'statement-failed']);
   expect(findingIn(record, 'oom-kill').message).toContain('96 MB');
+});
+
+test('a small /dev/shm is traced to its call, and gets a size that fits', async () => {
+  const record = await replay('shared-memory', captured('small-shm'));
+  expect(factsIn(record)).toMatchObject({
+    shmSizeBytes: 64 * 1024 * 1024,
+    shmNeededMegabytes: 256,
+    shmFailedCall: expect.stringMatching(/^fallocate.*ENOSPC/),
+  });
+  const { lines } = stepIn(record, 'trace').blocks.find((block) => block.kind === 'listing')!;
+  expect(lines.filter(({ marked }) => marked)[1]?.text).toContain('dsm_create');
+  expect(problemsIn(record)).toEqual(['shm-too-small']);
 });
 
 test('threads held by mmap_lock are not taken for a slow disk, and lead to off-cpu', async () => {
