@@ -34,7 +34,9 @@ function heaviestHtml({ stacks, unit, differential }: FlameData): Html {
 }
 
 function keyHtml({ stacks, differential }: FlameData): Html | false {
-  const keys = differential ? { grew: 'Grew', shrank: 'Shrank' } : { user: 'User code', kernel: 'Kernel' };
+  const keys: Record<string, string> = differential
+    ? { grew: 'Grew', shrank: 'Shrank' }
+    : { user: 'User code', kernel: 'Kernel' };
   return (
     (differential || stacks.some(({ stack }) => stack.includes('_[k]'))) &&
     html`${Object.entries(keys).map(([kind, label]) => html`<span class="key"><span class="swatch ${kind}"></span>${label}</span>`)}`
