@@ -44,16 +44,17 @@ function quota(
   };
 }
 
-/** Six loops in a cgroup of their own. The database's has a weight of 100. */
-const spin = (weight: number) => async (guest: Guest) => {
+/** Six loops in a cgroup of their own. A weight above the usual 100 would starve the guest's shells too. */
+const spin = (weight: number, databaseWeight: number) => async (guest: Guest) => {
   await guest.run(`cp -n /bin/dash /usr/local/bin/transcode
 mkdir -p /sys/fs/cgroup/batch; echo ${weight} >/sys/fs/cgroup/batch/cpu.weight`);
-  const undo = await keepRunning(
+  const restore = await setFile(guest, cgroupFile('v2', 'node', 'cpu.weight'), `${databaseWeight}`, '100');
+  const stop = await keepRunning(
     guest,
     `for loop in 1 2 3 4 5 6; do transcode -c 'echo 0 >/sys/fs/cgroup/batch/cgroup.procs; while :; do :; done' & done; wait`,
   );
   await guest.run('until [ "$(wc -l </sys/fs/cgroup/batch/cgroup.procs)" = 6 ]; do sleep 0.1; done');
-  return undo;
+  return () => stop().then(restore);
 };
 
 async function runOtherQueries(guest: Guest): Promise<Undo> {
@@ -77,8 +78,8 @@ export const CPU_FAULTS: TriageFault[] = [
     name: 'busy-neighbour',
     title: 'The same query is slower on some days',
     summary: 'Another container keeps both CPUs busy, with a higher weight',
-    setUp: spin(500),
-    setUpHarmless: spin(1),
+    setUp: spin(100, 20),
+    setUpHarmless: spin(1, 100),
     statement: STATEMENTS.compute,
   },
   {
