@@ -39,12 +39,13 @@ rules:
       - when: measured(cacheCpus)
         label: Bare metal
         text: >-
-          CPUs ${cacheCpus} share one cache. If the machine has others, keep PostgreSQL on these, and its busy
-          neighbours on the rest.
-        code: sudo systemctl set-property SERVICE AllowedCPUs=${cacheCpus}
-      - label: Docker
-        text: The same for the database's container.
-        code: docker update --cpuset-cpus ${cacheCpus} CONTAINER
+          CPUs ${cacheCpus} share one cache. If the machine has several such groups and a busy neighbour, confine
+          the neighbour to this one, and PostgreSQL has the other caches to itself.
+        code: sudo systemctl set-property NEIGHBOUR AllowedCPUs=${cacheCpus}
+      - when: measured(cacheCpus)
+        label: Docker
+        text: The same for the neighbour's container.
+        code: docker update --cpuset-cpus ${cacheCpus} NEIGHBOUR
       - label: Kubernetes
         text: >-
           Give the pod cores of its own: request a whole number of CPUs, equal to its limit, on a node whose kubelet

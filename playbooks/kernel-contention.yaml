@@ -85,17 +85,17 @@ rules:
         code: echo 2 | sudo tee /proc/sys/vm/drop_caches
       - label: Bare metal
         text: >-
-          Fix the program that asks for ever new names. Until then give it a memory limit: its dentries count
-          against that, and are pruned when it is reached.
-        code: sudo systemctl set-property SERVICE MemoryHigh=512M
+          Fix the program that asks for ever new names. Until then give it, and never the database, a memory
+          limit a little above what it needs: its dentries count against that, and are pruned when it is reached.
+        code: sudo systemctl set-property SERVICE MemoryHigh=LIMIT
       - label: Docker
-        text: A memory limit on the container bounds its dentries too.
-        code: docker update --memory 512m --memory-swap 512m CONTAINER
+        text: A memory limit on that program's container bounds its dentries too.
+        code: docker update --memory LIMIT --memory-swap LIMIT CONTAINER
       - label: Kubernetes
-        text: Give the pod a memory limit close to what it needs, which bounds its dentries too.
+        text: Give that program's pod a memory limit close to what it needs, which bounds its dentries too.
         code: |-
           resources:
-            limits: { memory: 512Mi }
+            limits: { memory: LIMIT }
 
   - id: kernel-hotspot
     title: A hot spot in the kernel
@@ -125,7 +125,7 @@ rules:
         text: If that is not PostgreSQL, hold it to one CPU's worth of time, kernel time included.
         code: sudo systemctl set-property SERVICE CPUQuota=100%
       - label: Docker
-        text: The same for its container, whose id is in the cgroup's name.
+        text: If that is not PostgreSQL, cap its container, whose id is in the cgroup's name.
         code: docker update --cpus 1 CONTAINER
       - label: Kubernetes
         text: Limits do not divide the kernel's locks. Keep a node for the database, and give its pod the matching toleration.

@@ -94,7 +94,7 @@ rules:
       - when: blockerState.startsWith('idle in transaction')
         label: For good
         text: The blocker does nothing while it holds its locks. Commit sooner in the application, and let the server end such sessions.
-        code: ALTER SYSTEM SET idle_in_transaction_session_timeout = '1min'; SELECT pg_reload_conf();
+        code: ALTER ROLE app_role SET idle_in_transaction_session_timeout = '1min';
       - label: In migrations
         text: Keep transactions short. A schema change that waits for a lock makes everyone queue behind it, so let it give up and retry.
         code: SET lock_timeout = '2s';

@@ -46,7 +46,7 @@ stages:
       - text: Both are fast
         because: Then the guess would be dead, which would be worth knowing too. That is why you measure.
     step: clock-cost
-    show: [One read, by]
+    show: ['One read, by']
     excerpts:
       - evidence: pg_test_timing
         mark: { loop time: The cost of one read }

@@ -12,7 +12,7 @@ export interface Outcome {
   failure?: Failure;
 }
 
-export const SUBJECT_NAMES: Record<Subject['kind'], string> = {
+const SUBJECT_NAMES: Record<Subject['kind'], string> = {
   statement: 'a statement',
   backend: 'a running backend',
   process: 'a process',

@@ -51,7 +51,7 @@ const remedySchema = z.strictObject({
   code: words.describe('A command or setting to copy. It is never run.').optional(),
 });
 
-export const ruleSchema = z.strictObject({
+const ruleSchema = z.strictObject({
   id: id.describe("The finding's id."),
   title: words.describe("The cause's name, shown whatever the verdict."),
   when: expression.describe('True: found. False: ruled out. A fact that was not measured: unknown.'),
@@ -72,7 +72,7 @@ export const ruleSchema = z.strictObject({
   remedies: z.array(remedySchema).describe('What to do about it.').optional(),
 });
 
-export const borrowedRuleSchema = z.strictObject({
+const borrowedRuleSchema = z.strictObject({
   use: z
     .string()
     .regex(/^[a-z0-9-]+\/[a-z0-9-]+$/, 'Write PLAYBOOK/RULE, such as explain-overhead/slow-clock')

@@ -126,6 +126,12 @@ export function commandObserver(
   };
 }
 
+/** Each run of a write leaves dead rows behind, so it is repeated no more than a measurement needs. */
+export async function isHarmlessToRepeat(session: Session): Promise<boolean> {
+  const { rows } = await session.query('SHOW transaction_read_only');
+  return rows[0]?.transaction_read_only === 'on';
+}
+
 export interface WorkloadResult {
   wallMs: number;
   /** EXPLAIN's output, where it was asked for. */

@@ -130,6 +130,18 @@ test('by SQL alone, the cost of the loop is taken off the cost of a read', async
   expect(Number(batches.idle_ns)).toBeGreaterThan(batches.reading_ns / 100);
 });
 
+test('a write runs once in each of the three ways', async () => {
+  await postgres.sql('CREATE TABLE visits (id serial)');
+  const run = await newRun(
+    'explain-overhead',
+    'INSERT INTO visits DEFAULT VALUES',
+    { name: 'sql', db: postgres.url },
+    { allowWrites: true },
+  );
+  await run.next().finally(() => run.cancel());
+  expect(await postgres.sql('SELECT last_value::int FROM visits_id_seq')).toEqual([{ last_value: 3 }]);
+});
+
 test('a slow statement is not run thirty times', async () => {
   const investigation = await newRun('explain-overhead', 'SELECT pg_sleep(0.45)', {
     name: 'lab',

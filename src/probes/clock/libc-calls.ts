@@ -27,7 +27,7 @@ else cp /proc/${pid}/root"$libc" libc.so && perf --buildid-dir "$PWD" probe -x .
 }
 
 /** nm gives an address from the library's base, and perf an offset in its file. */
-export function clockGettimeAddress(output: string): string | undefined {
+function clockGettimeAddress(output: string): string | undefined {
   const mappings = [...output.matchAll(/^([0-9a-f]+)-[0-9a-f]+ (\S{4}) ([0-9a-f]+) /gm)].map(
     ([, start, mode, offset]) => ({
       origin: BigInt(`0x${start}`) - BigInt(`0x${offset}`),

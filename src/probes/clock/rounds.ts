@@ -2,6 +2,7 @@
 import type { Evidence } from '../../record/investigation';
 import type { Session } from '../../target/target';
 import { executionEvidence } from '../evidence';
+import { isHarmlessToRepeat } from '../observe';
 import type { Context } from '../probe';
 
 /** EXPLAIN's options by evidence name; undefined runs the plain statement. */
@@ -23,6 +24,7 @@ export function affordsAnotherRound(roundsDone: number, elapsedMs: number): bool
 
 export async function keepRounds(context: Context, session: Session, ways: Ways): Promise<void> {
   const entries = Object.entries(ways);
+  const mayRepeat = await isHarmlessToRepeat(session);
   const started = performance.now();
   let round = 0;
   do {
@@ -30,13 +32,13 @@ export async function keepRounds(context: Context, session: Session, ways: Ways)
     const turn = round % entries.length;
     for (const [index, [name, options]] of [...entries.slice(turn), ...entries.slice(0, turn)].entries()) {
       let execution = await session.execute(options);
-      if (round === 0 && index === 0 && execution.clientMs < WARM_UP_BELOW_MS) {
+      if (mayRepeat && round === 0 && index === 0 && execution.clientMs < WARM_UP_BELOW_MS) {
         context.keep(executionEvidence('warm-up', execution));
         execution = await session.execute(options);
       }
       context.keep(executionEvidence(name, execution));
     }
-  } while (affordsAnotherRound(++round, performance.now() - started));
+  } while (mayRepeat && affordsAnotherRound(++round, performance.now() - started));
 }
 
 export function roundsOf(evidence: readonly Evidence[], name: string): Evidence[] {

@@ -4,6 +4,9 @@ import { Unavailable } from '../../errors';
 import { defineProbe } from '../probe';
 import { countHardwareEvents, hardwareCountsOf } from './counters';
 
+/** `cache-references` is the last level only on Intel: it is L2 on AMD, and L1 on arm64. */
+const LOADS = ['LLC-loads', 'LLC-load-misses'];
+
 export const cacheCounters = defineProbe({
   id: 'cache-counters',
   impact: 'attaches',
@@ -20,11 +23,13 @@ export const cacheCounters = defineProbe({
     cacheMissesPerThousand: z.number().describe('Misses for each thousand instructions'),
   }),
 
-  collect: (context) => countHardwareEvents(context, ['cache-references', 'cache-misses']),
+  collect: (context) =>
+    countHardwareEvents(context, { intel: ['cache-references', 'cache-misses'], amd: LOADS, other: LOADS }),
 
   interpret(evidence) {
     const counts = hardwareCountsOf(evidence);
-    const [cacheReferences, cacheMisses] = [counts.of('cache-references'), counts.of('cache-misses')];
+    const cacheReferences = counts.of('cache-references') ?? counts.of('LLC-loads');
+    const cacheMisses = counts.of('cache-misses') ?? counts.of('LLC-load-misses');
     if (!cacheReferences || cacheMisses === undefined) {
       throw new Unavailable('The CPU counted instructions, but not references to its cache.');
     }

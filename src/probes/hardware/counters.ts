@@ -15,16 +15,27 @@ const SPAN = { minSeconds: 0.5, maxSeconds: 10, withoutWorkers: true };
 /** Below this, the counts describe waking up and not the subject's work. */
 const MIN_INSTRUCTIONS = 1e6;
 
+/** perf's generic events count different things on each maker's CPUs. */
+type Maker = 'intel' | 'amd' | 'other';
+
+async function makerOfCpu(context: Context): Promise<Maker> {
+  const { output } = await keepCommand(context, 'maker', {
+    script: sh`grep -m1 '^vendor_id' /proc/cpuinfo || true`,
+  });
+  return output.includes('Intel') ? 'intel' : output.includes('AMD') ? 'amd' : 'other';
+}
+
 /** Tries the events first, so that the statement is not run for nothing. */
-export async function countHardwareEvents(context: Context, events: readonly string[]): Promise<void> {
+export async function countHardwareEvents(context: Context, byMaker: Record<Maker, string[]>): Promise<void> {
   const host = await hostWithPerf(context, "read the CPU's counters");
+  const events = byMaker[await makerOfCpu(context)];
   const list = ['instructions', ...events].join(',');
   const trial = await keepCommand(context, 'trial', {
     script: sh`perf stat -x, -e ${list} true`,
     root: 'required',
   });
   const answers = parsePerfStat(trial.errorOutput);
-  if (answers.length === 0 && !/not supported|no pmu|unable to find/i.test(trial.errorOutput)) {
+  if (answers.length === 0 && !/not supported|no pmu|unable to find|syntax error/i.test(trial.errorOutput)) {
     throw new Unavailable(whyTracerFailed('perf', host, trial));
   }
   if (!answers.some(({ event, supported }) => supported && !event.includes('instructions'))) {

@@ -37,11 +37,10 @@ export const mitigations = defineProbe({
   },
 
   interpret(evidence) {
-    const flaws = [...hostFilesOf(evidence, FILES)].map(([path, text]) => ({
-      name: path.slice(FOLDER.length + 1),
-      text,
-      ...parseVulnerability(text),
-    }));
+    const flaws = [...hostFilesOf(evidence, FILES)].map(([path, text]) => {
+      const name = path.slice(FOLDER.length + 1);
+      return { name, text, ...parseVulnerability(name, text) };
+    });
     if (flaws.length === 0)
       throw new Unavailable(`The kernel lists nothing in ${FOLDER}. Linux does from 4.15.`);
     const active = flaws.filter(({ mitigated }) => mitigated);

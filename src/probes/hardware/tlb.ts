@@ -4,6 +4,9 @@ import { Unavailable } from '../../errors';
 import { defineProbe } from '../probe';
 import { countHardwareEvents, hardwareCountsOf } from './counters';
 
+/** On arm64 these count refills of the first level, most of which need no walk. */
+const MISSES = ['dTLB-load-misses', 'dTLB-store-misses'];
+
 export const tlbCounters = defineProbe({
   id: 'tlb-counters',
   impact: 'attaches',
@@ -19,11 +22,12 @@ export const tlbCounters = defineProbe({
     tlbMissesPerThousand: z.number().describe('Both together, for each thousand instructions'),
   }),
 
-  collect: (context) => countHardwareEvents(context, ['dTLB-load-misses', 'dTLB-store-misses']),
+  collect: (context) => countHardwareEvents(context, { intel: MISSES, amd: MISSES, other: ['dtlb_walk'] }),
 
   interpret(evidence) {
     const counts = hardwareCountsOf(evidence);
-    const [tlbLoadMisses, tlbStoreMisses] = [counts.of('dTLB-load-misses'), counts.of('dTLB-store-misses')];
+    const tlbLoadMisses = counts.of('dTLB-load-misses') ?? counts.of('dtlb_walk');
+    const tlbStoreMisses = counts.of('dTLB-store-misses');
     if (tlbLoadMisses === undefined)
       throw new Unavailable('The CPU counted instructions, but not misses of its TLB.');
     const tlbMissesPerThousand = (1000 * (tlbLoadMisses + (tlbStoreMisses ?? 0))) / counts.instructions;

@@ -40,7 +40,7 @@ ls -d /.dockerenv /run/.containerenv /run/secrets/kubernetes.io 2>/dev/null; tru
 
 const MACHINE_SQL = String.raw`SELECT substring(version() FROM ' on (\w+)-') AS machine,
   substring(flags FROM '\yfpu\y') AS fpu, substring(flags FROM '\yhypervisor\y') AS hypervisor,
-  CASE WHEN pg_stat_file('/.dockerenv', true) IS NOT NULL THEN '/.dockerenv' END AS container
+  CASE WHEN (pg_stat_file('/.dockerenv', true)).size IS NOT NULL THEN '/.dockerenv' END AS container
 FROM substring(pg_read_file('/proc/cpuinfo', 0, 8192, true) FROM '\nflags[^\n]*') AS flags`;
 
 async function keepMachine(context: Context): Promise<void> {

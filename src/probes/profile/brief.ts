@@ -4,7 +4,7 @@ import { StatementFailure, Unavailable } from '../../errors';
 import type { Evidence } from '../../record/investigation';
 import type { Session } from '../../target/target';
 import { findEvidence } from '../evidence';
-import { observe, workloadOf, type Observer } from '../observe';
+import { isHarmlessToRepeat, observe, workloadOf, type Observer } from '../observe';
 import type { Context } from '../probe';
 
 export interface Span {
@@ -50,11 +50,10 @@ async function repeatUntil(end: number, context: Context, session: Session): Pro
 function repeatStatementFor(seconds: number, context: Context): Observer {
   return async ({ session }) => {
     if (!session || seconds === 0) return () => Promise.resolve();
-    // Each run of a write leaves dead rows behind, so it gets only the one.
-    const { rows } = await session.query('SHOW transaction_read_only');
+    const mayRepeat = await isHarmlessToRepeat(session);
     const end = performance.now() + seconds * 1000;
     return async () => {
-      if (rows[0]?.transaction_read_only === 'on') await repeatUntil(end, context, session);
+      if (mayRepeat) await repeatUntil(end, context, session);
       await sleep(Math.max(0, end - performance.now()), undefined, { signal: context.signal });
     };
   };

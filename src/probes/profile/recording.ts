@@ -28,7 +28,7 @@ export interface Recording {
 }
 
 export const MAX_FOLDED_CHARACTERS = 200_000;
-const MAX_DATA_SIZE = '32M';
+const MAX_DATA_MB = 32;
 /** For perf to start, and to resolve symbols afterwards on a crowded host. */
 export const ALLOWANCE_SECONDS = 120;
 
@@ -65,7 +65,7 @@ function recordingScript({ record, print, atStart }: Recording, { maxSeconds }: 
 export HOME="$PWD" DEBUGINFOD_URLS=
 cpus=$(grep -c '^cpu[0-9]' /proc/stat); echo "# cpus $cpus"
 help=$(perf record -h 2>&1); set -- --no-buildid --no-buildid-cache
-case $help in *--max-size*) set -- "$@" --max-size=${MAX_DATA_SIZE};; esac
+case $help in *--max-size*) set -- "$@" --max-size=${MAX_DATA_MB}M;; *) ulimit -f ${MAX_DATA_MB * 2048};; esac
 case $help in *--no-bpf-event*) set -- "$@" --no-bpf-event;; esac
 perf record "$@" -o perf.data ${record} -- ${windowCommand(maxSeconds, atStart)}
 [ -s perf.data ] && perf script -i perf.data ${print}`;

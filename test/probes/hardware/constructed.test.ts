@@ -175,9 +175,19 @@ describe('mitigations', () => {
     ['Mitigation: IBRS; IBPB: conditional; RSB filling', true],
     ['Vulnerable: Clear CPU buffers attempted, no microcode', true],
     ['Mitigation: Enhanced / Automatic IBRS; IBPB: conditional', false],
+    ['Mitigation: Enhanced / Automatic IBRS; BHI: SW loop, KVM: SW loop', true],
+    ['Mitigation: Enhanced / Automatic IBRS; BHI: Vulnerable, KVM: SW loop', false],
     ['Mitigation: IBPB before exit to userspace', false],
     ['Vulnerable; SMT vulnerable', false],
   ])('"%s" is paid on each system call: %s', (text, taxesEntry) => {
-    expect(parseVulnerability(text).taxesEntry).toBe(taxesEntry);
+    expect(parseVulnerability('flaw', text).taxesEntry).toBe(taxesEntry);
+  });
+
+  test('MMIO stale data alone costs a system call nothing', () => {
+    expect(parseVulnerability('mmio_stale_data', 'Mitigation: Clear CPU buffers; SMT vulnerable')).toEqual({
+      mitigated: true,
+      clearsBuffers: false,
+      taxesEntry: false,
+    });
   });
 });
