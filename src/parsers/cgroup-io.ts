@@ -13,7 +13,8 @@ const KINDS = [
 ] as const;
 type Kind = (typeof KINDS)[number];
 
-const capFile = ({ direction, unit }: Kind): string => `blkio.throttle.${direction.toLowerCase()}_${unit}_device`;
+const capFile = ({ direction, unit }: Kind): string =>
+  `blkio.throttle.${direction.toLowerCase()}_${unit}_device`;
 const usageFile = ({ usage }: Kind): string => `blkio.throttle.${usage}_recursive`;
 
 export const IO_FILES = {
@@ -38,7 +39,10 @@ export function parseCgroupIo(read: (file: string) => string | undefined): IoCap
     const file = unified ? 'io.max' : capFile(kind);
     const cap = new RegExp(`^(\\d+:\\d+) ${unified ? `.*\\b${kind.key}=` : ''}(\\d+)`, 'gm');
     return [...(read(file) ?? '').matchAll(cap)].map(([, device = '', perSecond]) => {
-      const usage = new RegExp(`^${device} ${unified ? `.*\\b${kind.total}=` : `${kind.direction} `}(\\d+)`, 'm');
+      const usage = new RegExp(
+        `^${device} ${unified ? `.*\\b${kind.total}=` : `${kind.direction} `}(\\d+)`,
+        'm',
+      );
       // A device has no line until its first request.
       const used = usage.exec(read(unified ? 'io.stat' : usageFile(kind)) ?? '')?.[1] ?? 0;
       return { device, key: kind.key, file, perSecond: Number(perSecond), used: Number(used) };

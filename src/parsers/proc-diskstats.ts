@@ -18,8 +18,12 @@ const SECTOR_BYTES = 512;
 /** By device number, such as `254:0`. */
 export function parseDiskstats(text: string): Map<string, DiskTotals> {
   const disks = new Map<string, DiskTotals>();
-  for (const [, major, minor, name = '', rest = ''] of text.matchAll(/^ *(\d+) +(\d+) (\S+) ((?:\d+ ){8})/gm)) {
-    const [reads = 0, , read = 0, readMs = 0, writes = 0, , written = 0, writeMs = 0] = rest.split(' ').map(Number);
+  for (const [, major, minor, name = '', rest = ''] of text.matchAll(
+    /^ *(\d+) +(\d+) (\S+) ((?:\d+ ){8})/gm,
+  )) {
+    const [reads = 0, , read = 0, readMs = 0, writes = 0, , written = 0, writeMs = 0] = rest
+      .split(' ')
+      .map(Number);
     const [readBytes, writeBytes] = [read * SECTOR_BYTES, written * SECTOR_BYTES];
     disks.set(`${major}:${minor}`, { name, reads, readBytes, readMs, writes, writeBytes, writeMs });
   }

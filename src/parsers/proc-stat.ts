@@ -17,8 +17,15 @@ export function parseProcStat(text: string): Map<number, CpuTimes> {
   const cpus = new Map<number, CpuTimes>();
   for (const [, cpu, ticks = ''] of text.matchAll(/^cpu(\d+) ((?:\d+ ){7}\d+)/gm)) {
     const times = ticks.split(' ').map((count) => Number(count) * TICK_MS);
-    const [user = 0, nice = 0, system = 0, idleMs = 0, ioWaitMs = 0, irq = 0, softirq = 0, stealMs = 0] = times;
-    cpus.set(Number(cpu), { userMs: user + nice, kernelMs: system + irq + softirq, idleMs, ioWaitMs, stealMs });
+    const [user = 0, nice = 0, system = 0, idleMs = 0, ioWaitMs = 0, irq = 0, softirq = 0, stealMs = 0] =
+      times;
+    cpus.set(Number(cpu), {
+      userMs: user + nice,
+      kernelMs: system + irq + softirq,
+      idleMs,
+      ioWaitMs,
+      stealMs,
+    });
   }
   return cpus;
 }
