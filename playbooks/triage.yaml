@@ -9,6 +9,7 @@ steps:
     question: What does the database run on?
     why: Each layer beneath PostgreSQL can hold it up, and the cure differs from one platform to the next.
     probe: platform
+    howToRead: A container shares its host's kernel, and a virtual machine its host's CPUs and clock.
 
   - id: time
     question: Where does the time go?
@@ -33,6 +34,7 @@ steps:
     question: How large is /dev/shm?
     why: Parallel workers share their hash tables through it, and a container gets 64 MB unless told otherwise.
     probe: shm-size
+    howToRead: Compare its size with the next step. It is nearly empty between queries, so free space proves nothing.
     when: sharedMemoryRanOut
     otherwise: Shared memory did not run out.
 
@@ -40,6 +42,7 @@ steps:
     question: How much of it does the plan need?
     why: That sets the size to ask for.
     probe: shm-need
+    howToRead: This is for one run, by the planner's estimates. Queries that run together share the space.
     when: sharedMemoryRanOut
     otherwise: Shared memory did not run out.
 
@@ -56,6 +59,7 @@ steps:
     question: Which clock does the kernel use?
     why: Some clocks can be read only through a system call.
     probe: clocksource
+    howToRead: Only the kernel can read `hpet` and `acpi_pm`. The playbook `explain-overhead` finds out why one is in use.
     when: clockIsSlow
     otherwise: The clock is fast, whatever its name.
 
