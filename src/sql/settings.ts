@@ -20,7 +20,9 @@ const SPECIAL_FORMS: readonly [RegExp, string][] = [
 ];
 
 const MAY_BE_A_SETTING = /^(?:set\b|reset\b|select\s+(?:pg_catalog\s*\.\s*)?set_config\b)/i;
-const ENDS_TRANSACTION = /^(?:commit|end|abort|rollback)(?:\s+(?:work|transaction))?$/i;
+const CONTROLS_SESSION =
+  /^(?:begin|start|savepoint|commit|end|abort|rollback|discard\s+all)\b(?!\s+prepared)/i;
+const OUTLIVES_RESET_ALL = wordSet('role session_authorization');
 
 interface Setting {
   /** `all` for RESET ALL. */
@@ -70,25 +72,52 @@ function schemasOf(searchPath: string): string[] {
   return schemas.map((schema) => (schema.startsWith('"') ? unquote(schema) : schema.toLowerCase()));
 }
 
+/** The SET statements in force, by name: those for the session, and those for the transaction alone. */
+type Scopes = Record<'session' | 'transaction', Map<string, string>>;
+
+function copyOf({ session, transaction }: Scopes): Scopes {
+  return { session: new Map(session), transaction: new Map(transaction) };
+}
+
+function applySetting(scopes: Scopes, text: string): void {
+  const setting = readSetting(text);
+  if (!setting || isGuardedSetting(setting.name)) return;
+  const scope = setting.local ? scopes.transaction : scopes.session;
+  const replaced =
+    setting.name === 'all'
+      ? [...scope.keys(), ...scopes.transaction.keys()].filter((name) => !OUTLIVES_RESET_ALL.has(name))
+      : [setting.name, ...(setting.name === 'session_authorization' ? ['role'] : [])];
+  for (const name of replaced) {
+    scopes.transaction.delete(name);
+    scope.delete(name);
+  }
+  if (setting.setLocal) scope.set(setting.name, text);
+}
+
 /** As written, in order. Guarded settings are left out, as are those that were replaced or undone. */
 export function settingsInForce(
   statements: readonly Statement[],
   commands: readonly PsqlCommand[],
 ): string[] {
   const connected = commands.findLast(({ text }) => /^\\(?:c|connect)\b/.test(text))?.start ?? 0;
-  const session = new Map<string, string>();
-  const transaction = new Map<string, string>();
+  let scopes: Scopes = { session: new Map(), transaction: new Map() };
+  /** What a rollback returns to. The transaction's start comes first, and has no name. */
+  let marks: { name?: string; scopes: Scopes }[] = [];
   for (const { text, start } of statements) {
     if (start < connected) continue;
-    const setting = /^discard\s+all$/i.test(text) ? { name: 'all', local: false } : readSetting(text);
-    if (setting?.name === 'all') session.clear();
-    if (setting?.name === 'all' || ENDS_TRANSACTION.test(text)) transaction.clear();
-    if (!setting || isGuardedSetting(setting.name)) continue;
-
-    const scope = setting.local ? transaction : session;
-    transaction.delete(setting.name);
-    scope.delete(setting.name);
-    if (setting.setLocal) scope.set(setting.name, text);
+    const words = CONTROLS_SESSION.test(text) ? tokensOf(text).map(({ value }) => unquote(value)) : [];
+    const [verb] = words;
+    if (verb === undefined) applySetting(scopes, text);
+    else if (verb === 'discard') scopes = { session: new Map(), transaction: new Map() };
+    else if (verb === 'savepoint') marks.push({ name: words.at(-1), scopes: copyOf(scopes) });
+    else if (verb === 'begin' || verb === 'start') marks = marks[0] ? marks : [{ scopes: copyOf(scopes) }];
+    else if (words.includes('to')) {
+      scopes = copyOf(marks.findLast(({ name }) => name === words.at(-1))?.scopes ?? scopes);
+    } else {
+      if (verb === 'rollback' || verb === 'abort') scopes = marks[0]?.scopes ?? scopes;
+      scopes.transaction.clear();
+      marks = words.includes('chain') && !words.includes('no') ? [{ scopes: copyOf(scopes) }] : [];
+    }
   }
-  return [...session.values(), ...transaction.values()];
+  return [...scopes.session.values(), ...scopes.transaction.values()];
 }
