@@ -20,6 +20,8 @@ export function tell(message: string): void {
   process.stderr.write(`${message.split('\n').map(printable).join('\n')}\n`);
 }
 
-export function exitStatusOf({ findings }: Investigation): number {
+/** An unfinished investigation has not shown that nothing is wrong, so it never gives 0. */
+export function exitStatusOf({ status, failure, findings }: Investigation): number {
+  if (status !== 'done') return EXIT_STATUS[failure?.kind ?? 'cancelled'];
   return findings.some(isProblem) ? EXIT_STATUS.found : 0;
 }

@@ -10,9 +10,9 @@ import { ROLLBACK_LIMITS } from '../sql/guard';
 import { fileProblem } from '../text';
 import { renderText } from '../view/text/record';
 import { addParameter, positiveNumber, processId } from './arguments';
-import { EXIT_STATUS, exitStatusOf, tell, terminalStyle } from './output';
+import { exitStatusOf, tell, terminalStyle } from './output';
 import { terminalPrompts } from './prompts';
-import { subjectFromArguments, type SubjectFlags } from './subject';
+import { refuseUnusedParameters, subjectFromArguments, type SubjectFlags } from './subject';
 import { targetFromFlags, withTargetFlags } from './target-flags';
 
 interface RunFlags extends SubjectFlags {
@@ -58,6 +58,7 @@ function progressReporter(): (record: Investigation) => void {
 async function run(playbookName: string, file: string | undefined, flags: RunFlags): Promise<void> {
   const playbook = await loadPlaybook(playbookName);
   const subject = await subjectFromArguments(playbook, file, flags);
+  refuseUnusedParameters(subject, flags.param);
   const saver = flags.out === undefined ? undefined : await saverFor(flags.out);
   const replacing = flags.out !== undefined && existsSync(flags.out);
   if (flags.allowWrites) tell(`Writes are allowed, and will be rolled back. ${ROLLBACK_LIMITS}`);
@@ -92,7 +93,7 @@ async function run(playbookName: string, file: string | undefined, flags: RunFla
     process.stdout.write(renderText(shown, terminalStyle()));
   }
   if (record.failure) tell(`pgplumb: ${record.failure.message}`);
-  process.exitCode = record.failure ? EXIT_STATUS[record.failure.kind] : exitStatusOf(record);
+  process.exitCode = exitStatusOf(record);
   await saver?.saved();
 }
 

@@ -5,6 +5,7 @@ import { Failure } from '../errors';
 import type { Playbook } from '../playbook/playbook';
 import type { Subject } from '../record/subject';
 import { canInvestigate } from '../sql/investigable';
+import { bareName, namesUsedBy } from '../sql/parameters';
 import { MAX_SQL_FILE_BYTES, splitStatements, statementAtLine, type Statement } from '../sql/split';
 import { statementInSelection, subjectOf } from '../sql/subject';
 import { readText } from '../text';
@@ -37,12 +38,25 @@ function onlyStatement(file: string, statements: Statement[]): Statement {
 }
 
 async function subjectInFile(argument: string): Promise<Subject> {
-  const [, file = argument, line] = (existsSync(argument) ? null : /^(.+):(\d+)$/.exec(argument)) ?? [];
+  const [, file = argument, line] =
+    (existsSync(argument) ? null : /^(.+?):(\d+)(?::\d+)?$/.exec(argument)) ?? [];
   const text = await readText(file, MAX_SQL_FILE_BYTES);
   const statements = splitStatements(text);
   const statement = line ? statementAtLine(statements, Number(line)) : onlyStatement(file, statements);
   if (!statement) throw new Failure('input', `${file} holds no statement at or after line ${line}.`);
   return subjectOf(text, statement, file === '-' ? undefined : path.resolve(file));
+}
+
+/** With a misspelt name, a `\set` variable would keep the file's value unnoticed. */
+export function refuseUnusedParameters(subject: Subject, given: Record<string, string> = {}): void {
+  if (subject.kind !== 'statement') return;
+  const used = namesUsedBy(subject);
+  const names = Object.keys(given).map(bareName);
+  const unused = names.find((name) => !used.includes(name));
+  // One set of flags may serve all of a file's statements, so a spare value alone is no mistake.
+  const open = used.filter((name) => !names.includes(name));
+  if (unused === undefined || open.length === 0) return;
+  throw new Failure('input', `This statement has no parameter \`${unused}\`. It has: ${used.join(', ')}.`);
 }
 
 export async function subjectFromArguments(

@@ -1,5 +1,6 @@
 // The flags that say where to connect.
 import { Option, type Command } from 'commander';
+import { Failure } from '../errors';
 import type { TargetConfig } from '../target/config';
 import { positiveNumber } from './arguments';
 
@@ -25,6 +26,12 @@ export function withTargetFlags(command: Command): Command {
 
 export function targetFromFlags(flags: TargetFlags): TargetConfig {
   const { db, ssh, sshConfig, local, docker, kubectl, exec, timeout } = flags;
+  // Or the run would go to this machine's database instead of the host that was meant.
+  if (sshConfig !== undefined && ssh === undefined) {
+    throw new Failure('input', '--ssh-config needs --ssh, to say which of its hosts to use.');
+  }
+  const empty = Object.entries({ ssh, docker, kubectl, exec }).find(([, value]) => value?.trim() === '');
+  if (empty) throw new Failure('input', `--${empty[0]} is empty. Give it a value, or leave it out.`);
   const name = docker ?? kubectl ?? ssh ?? (local || exec ? 'this machine' : 'database');
   return {
     name,

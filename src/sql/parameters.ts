@@ -2,18 +2,30 @@
 import { Failure } from '../errors';
 import type { StatementSubject } from '../record/subject';
 import { isVariable } from './bind';
-import { placeholdersIn } from './placeholders';
+import { type Placeholder, placeholdersIn } from './placeholders';
 import { tokensOf } from './tokens';
 import { variablesOf } from './variables';
 
 /** By name, with or without its `$`, `:` or `@`. The text `NULL` is SQL's NULL, and `'NULL'` is that word. */
 export type ParameterValues = Readonly<Record<string, string | null>>;
 
+export function bareName(written: string): string {
+  return written.replace(/^[$:@]/, '');
+}
+
+function placeholdersOf({ sql, settings = [] }: StatementSubject): Placeholder[] {
+  return [sql, ...settings].flatMap((text) => placeholdersIn(text, tokensOf(text)));
+}
+
+/** Parameters and `\set` variables alike. */
+export function namesUsedBy(subject: StatementSubject): string[] {
+  return [...new Set(placeholdersOf(subject).map(({ name }) => name))];
+}
+
 /** Those that the file's own `\set` commands leave open. Numbered ones come first, in their order. */
 export function parameterNamesOf(subject: StatementSubject): string[] {
   const variables = variablesOf(subject);
-  const names = [subject.sql, ...(subject.settings ?? [])]
-    .flatMap((sql) => placeholdersIn(sql, tokensOf(sql)))
+  const names = placeholdersOf(subject)
     .filter((placeholder) => !isVariable(placeholder, variables))
     .map(({ name }) => name);
   const rank = (name: string): number => (/^\d+$/.test(name) ? Number(name) : Number.MAX_VALUE);
@@ -24,7 +36,7 @@ export function parameterNamesOf(subject: StatementSubject): string[] {
 export function valuesFor(subject: StatementSubject, given: ParameterValues): Map<string, string | null> {
   const values = new Map<string, string | null>();
   for (const [written, value] of Object.entries(given)) {
-    const name = written.replace(/^[$:@]/, '');
+    const name = bareName(written);
     if (value?.includes('\0')) {
       throw new Failure(
         'input',

@@ -142,7 +142,14 @@ function describe(error: pg.DatabaseError, elapsedMs: number, { timeoutMs, state
   if (error.code === '25006' && !statement?.writes) {
     return `The statement writes, and was stopped: ${error.message}. Allow writes (--allow-writes) to run it and roll it back.`;
   }
-  return `PostgreSQL rejected the statement: ${error.message} (SQLSTATE ${error.code}).${error.hint ? ` ${error.hint}` : ''}`;
+  const hint = error.hint ?? listHint(error, statement);
+  return `PostgreSQL rejected the statement: ${error.message} (SQLSTATE ${error.code}).${hint ? ` ${hint}` : ''}`;
+}
+
+/** Some drivers expand `IN (:ids)` into a list, which PostgreSQL itself does not. */
+function listHint({ code }: pg.DatabaseError, statement?: PreparedStatement): string | undefined {
+  if (code !== '22P02' || !/\bin\s*\(\s*\$\d+\s*\)/i.test(statement?.text ?? '')) return undefined;
+  return 'A parameter holds one value: for a list, write `= ANY(:ids)` and give `{1,2,3}`.';
 }
 
 /** The server quotes a value that it cannot read, and a parameter's value may be a secret. */
