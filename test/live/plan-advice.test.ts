@@ -91,6 +91,11 @@ const CASES: Case[] = [
     healthy: [COUNT_BY_INDEX, ONLY_INDEX],
   },
   {
+    id: 'wasteful-scan',
+    sick: ['SELECT * FROM orders ORDER BY total DESC LIMIT 10'],
+    says: /read to return 10 rows.*ON orders \(total DESC\)/s,
+  },
+  {
     id: 'large-offset',
     sick: ['SELECT * FROM orders ORDER BY id LIMIT 10 OFFSET 50000'],
     says: /skips 50,000 rows/,
@@ -182,6 +187,11 @@ describe('from the playbook', () => {
     ]);
     await shop.sql('ANALYZE jobs');
     expect(await verdictOn('stale-statistics', sql)).toMatchObject({ verdict: 'ruled-out' });
+  });
+
+  test('no index is offered for a number that is cast to text', async () => {
+    const { remedies } = await verdictOn('wasteful-scan', "SELECT * FROM orders WHERE total::text = '7'");
+    expect(remedies).toMatchObject([{ text: expect.stringContaining('`total` is cast to text'), code: '' }]);
   });
 
   test('cold-reads is about the first run', async () => {

@@ -53,7 +53,12 @@ function withSiblingsMerged(suggestions: readonly Suggestion[]): Suggestion[] {
     if (group.length === 1) return largest;
     const others = group.length === 2 ? 'one more scan' : `${group.length - 1} more scans`;
     const message = `${largest.message} The same goes for ${others} beside it.`;
-    return { ...largest, message, ms: sum(group.map((suggestion) => suggestion.ms)) };
+    // The time at stake is that of all the partitions, and the SQL names only one.
+    const remedy =
+      largest.code?.startsWith('SET ') === false
+        ? `${largest.remedy} Do the same for each table or partition that is scanned.`
+        : largest.remedy;
+    return { ...largest, message, remedy, ms: sum(group.map((suggestion) => suggestion.ms)) };
   });
 }
 

@@ -7,14 +7,22 @@ export interface Comparison {
   /** A column, or a call such as `lower(email)`. */
   key: string;
   equality: boolean;
+  /** The column was cast to text, which PostgreSQL also prints for a varchar that needs no cast. */
+  asText?: boolean;
 }
 
-const NAME = String.raw`(?:[a-z_][\w$]*|"[^"]+")`;
-const COLUMN = String.raw`\(?(?:(${NAME})\.)?(${NAME})(?:\)::text)?`;
+const NAME = String.raw`(?:[a-z_][\w$]*|(?:"[^"]*")+)`;
+const COLUMN = String.raw`\(?(?:(${NAME})\.)?(${NAME})(\)::text)?`;
 const COMPARISON = new RegExp(
   String.raw`^\((?:(lower|upper)\()?${COLUMN}\)? (=|<=?|>=?|IS NULL)(?: (.*))?\)$`,
   's',
 );
+/** `'open'::text = status`, as some query builders write it. */
+const VALUE_FIRST = new RegExp(
+  String.raw`^\((-?[\d.]+|\$\d+|(?:'[^']*')+::[a-z][a-z ]*) (=|<=?|>=?) (${COLUMN})\)$`,
+);
+const BOOLEAN = new RegExp(String.raw`^(?:\(NOT )?((?:${NAME}\.)?${NAME})\)?$`);
+const SORT_KEY = new RegExp(String.raw`^(?:${NAME}\.)?(${NAME}(?: DESC)?(?: NULLS (?:FIRST|LAST))?)$`);
 const MAX_LENGTH = 5000;
 
 /** The parts of `((a) AND (b))`. Anything else is one part. */
@@ -48,13 +56,15 @@ export function comparisonsIn(node: ExplainNode, ...keys: string[]): Comparison[
     .flatMap((key) => textIn(node.fields, key) ?? [])
     .filter(({ length }) => length < MAX_LENGTH)
     .flatMap(conjunctsOf)
+    .map((part) => part.replace(VALUE_FIRST, '($3 $2 $1)').replace(BOOLEAN, '($1 = true)'))
     .flatMap((part) => {
-      const [, call, table, column, operator, operand = ''] = COMPARISON.exec(part) ?? [];
+      const [, call, table, column, cast, operator, operand = ''] = COMPARISON.exec(part) ?? [];
       const own = table === undefined || table.replaceAll('"', '') === alias;
       if (!column || !own || !isFixed(operand, table ?? alias)) return [];
       return {
         key: call ? `${call}(${column})` : column,
         equality: operator === '=' || operator === 'IS NULL',
+        asText: !call && cast !== undefined,
       };
     });
 }
@@ -67,4 +77,11 @@ export function indexKeys(comparisons: readonly Comparison[]): string[] {
       [...comparisons.filter(({ equality }) => equality), ...(range ? [range] : [])].map(({ key }) => key),
     ),
   ];
+}
+
+/** A sort's keys as an index would list them, or none unless all are plain columns. */
+export function sortKeysOf({ fields }: ExplainNode): string[] {
+  const written = [fields['Sort Key']].flat().filter((key) => typeof key === 'string');
+  const keys = written.flatMap((key) => key.split(', ')).map((key) => SORT_KEY.exec(key)?.[1]);
+  return keys.every((key) => key !== undefined) ? keys : [];
 }

@@ -72,6 +72,12 @@ function stakes({ node, harmMs }: Miss, scene: Scene): Pick<Suggestion, 'node' |
 
 function remedyFor(node: ExplainNode): Pick<Suggestion, 'remedy' | 'code'> {
   const table = tableOf(node);
+  if (node.type === 'Aggregate' && 'Filter' in node.fields) {
+    return {
+      remedy:
+        'No statistics can tell how many groups a `HAVING` keeps. If a join suffers, put the groups in an analyzed temporary table.',
+    };
+  }
   if (!table) {
     const remedy =
       node.type === 'Function Scan'

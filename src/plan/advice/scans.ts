@@ -1,9 +1,10 @@
 // Scans that read far more than they return.
+import { sum } from '../../statistics';
 import { formatFigure } from '../../units';
 import { type ExplainNode, textIn } from '../explain';
 import { tableOf } from '../label';
 import { inputsOf, loopsOf, overLoops, totalRows } from '../nodes';
-import { comparisonsIn, indexKeys } from './conditions';
+import { comparisonsIn, indexKeys, sortKeysOf } from './conditions';
 import { type Advisor, count, eachNode, figureOf, named, type Scene, type Suggestion } from './scene';
 
 /** Where a scan keeps more than a tenth of its rows, an index seldom beats it. */
@@ -17,7 +18,15 @@ function createIndex(node: ExplainNode, keys: readonly string[]): string {
 }
 
 function indexRemedy(node: ExplainNode, scene: Scene): Pick<Suggestion, 'remedy' | 'code'> {
-  const keys = indexKeys(comparisonsIn(node, 'Filter'));
+  const comparisons = comparisonsIn(node, 'Filter');
+  const keys = indexKeys(comparisons);
+  const casts = comparisons.filter(({ asText }) => asText).map(({ key }) => key);
+  const hidden = casts.find((key) => scene.table(node)?.nonText?.includes(key));
+  if (hidden) {
+    return {
+      remedy: `\`${hidden}\` is cast to text, so no index on it can serve. Compare it with a value of its own type.`,
+    };
+  }
   const existing = keys.length === 1 && scene.table(node)?.indexes.get(keys[0] ?? '');
   if (existing) {
     return {
@@ -26,12 +35,22 @@ function indexRemedy(node: ExplainNode, scene: Scene): Pick<Suggestion, 'remedy'
     };
   }
   if (keys.length > 0) {
+    const doubt =
+      casts[0] && !scene.table(node)
+        ? ` Unless \`${casts[0]}\` is a varchar, first remove its cast to text, which no index on it can serve.`
+        : '';
     return {
-      remedy: 'An index would go straight to the matching rows, at some cost to writes.',
+      remedy: `An index would go straight to the matching rows, at some cost to writes.${doubt}`,
       code: createIndex(node, keys),
     };
   }
   const filter = textIn(node.fields, 'Filter') ?? '';
+  if (/ (?:@>|&&|@@|\?[|&]?) /.test(filter)) {
+    return {
+      remedy:
+        'This operator needs a GIN index for arrays, jsonb and text search, or a GiST index for ranges and shapes.',
+    };
+  }
   return {
     remedy: / ~~?\*? /.test(filter)
       ? 'A pattern needs its own kind of index: `text_pattern_ops` for a prefix, or a `pg_trgm` GIN index for the rest.'
@@ -58,6 +77,26 @@ function expectedWaste(node: ExplainNode, scene: Scene): Suggestion | undefined 
   };
 }
 
+/** `ORDER BY … LIMIT` with no index in that order reads every row to return a few. */
+function scannedForFew(scan: ExplainNode, scene: Scene): Suggestion | undefined {
+  const sort = scan.parent;
+  const above = sort?.parent?.type === 'Gather Merge' ? sort.parent.parent : sort?.parent;
+  if (sort?.type !== 'Sort' || above?.type !== 'Limit') return undefined;
+  // With an OFFSET, the Limit's input gives more rows than the Limit.
+  const [read, wanted] = [totalRows(scan), sum(inputsOf(above).map(totalRows))];
+  const keys = sortKeysOf(sort);
+  if (read < MANY_ROWS || wanted > 0.01 * read || keys.length === 0) return undefined;
+  const filters = comparisonsIn(scan, 'Filter').filter(({ equality, asText }) => equality && !asText);
+  return {
+    node: scan,
+    ms: scene.subtreeMs(sort),
+    headline: `All of ${textIn(scan.fields, 'Relation Name')} is read to return ${count(totalRows(above))} ${totalRows(above) === 1 ? 'row' : 'rows'}`,
+    message: `${named(scan)} passed ${count(read)} rows to a sort, of which the \`LIMIT\` took ${count(wanted)}.`,
+    remedy: 'An index in that order would let it stop after those rows, at some cost to writes.',
+    code: createIndex(scan, [...indexKeys(filters), ...keys]),
+  };
+}
+
 export const wastefulScan: Advisor = {
   id: 'wasteful-scan',
   blindSpot: ({ plan, tables }) =>
@@ -67,7 +106,7 @@ export const wastefulScan: Advisor = {
   advise: eachNode(['Seq Scan'], (node, scene) => {
     if (!scene.plan.executed) return expectedWaste(node, scene);
     const waste = discarded(node);
-    if (!waste) return undefined;
+    if (!waste) return scannedForFew(node, scene);
     const passes = loopsOf(node) / scene.processes(node);
     // Rounded down, since 100% would say that nothing was kept.
     const percent = Math.floor((100 * waste.removed) / waste.read);

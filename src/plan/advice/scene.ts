@@ -13,6 +13,8 @@ export interface TableFacts {
   changedSinceAnalyze: number;
   /** Index names by their first column or expression. */
   indexes: ReadonlyMap<string, string>;
+  /** Columns that an index cannot serve once they are cast to text, quoted as in a plan. */
+  nonText?: readonly string[];
 }
 
 /** What only a live server can add to a plan. */

@@ -7,6 +7,7 @@ export const ARROW = /^->(?: {1,2}(?=[A-Z])| *$)/;
 export const SUBPLAN = /^(?:(?:InitPlan|SubPlan)(?: \w+)?(?: \(returns [$\d,]+\))?|CTE [^:]{1,200})$/;
 export const SUMMARY =
   /^(?:(?:Planning|Execution) [Tt]ime|Total runtime|Planning|JIT|Settings|Serialization|Query Identifier|Trigger .{1,300}):/;
+const LITERAL_LINES = 200;
 const LAST_LINE = /^(?:Execution [Tt]ime|Total runtime):/;
 /** psql's row count in any language, its timing, prompts and headers, a code fence, or a line of a log. */
 const AFTER_PLAN =
@@ -61,6 +62,21 @@ function join(pieces: readonly (readonly Line[])[]): Line[] {
   }));
 }
 
+/** EXPLAIN prints a literal's line breaks as they are. Gives the line that closes those opened at `start`. */
+function endOfLiterals(lines: readonly Line[], start: number): number {
+  const isOpen = (text: string): boolean => text.replace(/'[^']*'|"[^"]*"/g, '').includes("'");
+  let [end, open] = [start, isOpen(lines[start]?.text ?? '')];
+  for (let at = start + 1; open && at < start + LITERAL_LINES; at++) {
+    const text = lines[at]?.text.replaceAll("''", '') ?? '';
+    const quote = text.indexOf("'");
+    if (quote < 0) continue;
+    // A literal's type follows it. Any other quote shows that this one was cut short instead.
+    if (!text.startsWith('::', quote + 1)) break;
+    [end, open] = [at, isOpen(text.slice(quote + 1))];
+  }
+  return end;
+}
+
 export interface PlanLines {
   lines: Line[];
   /** The line of a further plan. */
@@ -95,8 +111,10 @@ export function planLinesOf(all: readonly Line[]): PlanLines | undefined {
     const awaitsFigures = current.length === 1 && /^ *->[^(]*$/.test(current[0]?.text ?? '');
     const mayBeRoot = !indented && !isNew && !awaitsFigures;
     if (mayBeRoot && isKnownHeading(text.split(FIGURES_START)[0]?.trim() ?? '') && isRoot(all, at)) break;
-    if (isNew) pieces.push([line]);
+    const end = isNew ? endOfLiterals(all, at) : at;
+    if (isNew) pieces.push(all.slice(at, end + 1).filter((piece) => piece.text.trim() !== ''));
     else current.push(line);
+    at = end;
     afterBlank = false;
     // One too many is enough for the parser to refuse it.
     if (ARROW.test(text) && ++arrows > LIMITS.nodes) return { lines: join(pieces) };

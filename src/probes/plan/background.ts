@@ -21,7 +21,11 @@ function tablesSql(tables: readonly string[]): string {
        (coalesce(s.last_analyze, s.last_autoanalyze) IS NOT NULL OR c.relrowsecurity OR EXISTS (
           SELECT FROM pg_catalog.pg_stats WHERE schemaname = s.schemaname AND tablename = c.relname)) AS analyzed,
        (SELECT json_object_agg(pg_get_indexdef(indexrelid, 1, true), indexrelid::regclass::text)
-        FROM pg_catalog.pg_index WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL) AS indexes
+        FROM pg_catalog.pg_index WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL) AS indexes,
+       (SELECT json_agg(quote_ident(attname)) FROM pg_catalog.pg_attribute a
+        JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+        WHERE attrelid = c.oid AND attnum > 0
+          AND coalesce(nullif(typbasetype, 0), atttypid) NOT IN ('text'::regtype, 'varchar'::regtype)) AS non_text
 FROM unnest(ARRAY[${tables.map(quoteLiteral).join(', ')}]::text[]) AS name
 JOIN pg_catalog.pg_class c ON c.oid = to_regclass(name)
 JOIN pg_catalog.pg_stat_all_tables s ON s.relid = c.oid`;
@@ -43,11 +47,18 @@ export async function keepBackground(context: Context, session: Session, { nodes
 
 export function serverFactsOf(evidence: readonly Evidence[]): ServerFacts {
   const [settings, tables] = [findEvidence(evidence, 'settings'), findEvidence(evidence, 'tables')];
-  const factsOf = ({ rows, changed, analyzed, indexes }: Record<string, string | null>): TableFacts => ({
+  const factsOf = ({
+    rows,
+    changed,
+    analyzed,
+    indexes,
+    non_text,
+  }: Record<string, string | null>): TableFacts => ({
     rows: Number(rows) > 0 ? Number(rows) : undefined,
     analyzed: analyzed === 't',
     changedSinceAnalyze: Number(changed),
     indexes: new Map(Object.entries(JSON.parse(indexes ?? '{}') as Record<string, string>)),
+    nonText: JSON.parse(non_text ?? '[]') as string[],
   });
   return {
     settings: settings && rowsOf(settings)[0],
