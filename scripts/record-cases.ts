@@ -2,22 +2,24 @@
 import { recordingFile } from '../src/lesson/cases';
 import { writeRecord } from '../src/record/file';
 import { investigate, problemsIn } from '../test/investigate';
+import { faultNamed } from '../test/lab/faults/triage';
 import { type Guest, startGuest } from '../test/lab/guest';
-import { type Scene, sceneNamed } from './scenes';
+import { type Scene, sceneNamed, sceneOf } from './scenes';
 import { runMain } from './setup/foreground';
 
 /** The fault behind each case. Those that disturb the guest most come last. */
-const CASES: Record<string, string> = {
-  'held-lock': 'held-lock',
-  'cpu-quota': 'cpu-quota',
-  'busy-neighbour': 'busy-neighbour',
-  'memory-limit': 'memory-limit',
-  writeback: 'writeback',
-  'shared-memory': 'small-shm',
-  fadvise: 'fadvise-storm',
-  'mmap-lock': 'mmap-lock',
-  'huge-pages': 'too-few-huge-pages',
-  clock: 'demoted-clock',
+const CASES: Record<string, Scene> = {
+  'held-lock': sceneNamed('held-lock'),
+  'cpu-quota': sceneNamed('cpu-quota'),
+  // Its twin is a day on which the neighbour does not run.
+  'busy-neighbour': sceneOf({ ...faultNamed('busy-neighbour'), setUpHarmless: undefined }),
+  'memory-limit': sceneNamed('memory-limit'),
+  writeback: sceneNamed('writeback'),
+  'shared-memory': sceneNamed('small-shm'),
+  fadvise: sceneNamed('fadvise-storm'),
+  'mmap-lock': sceneNamed('mmap-lock'),
+  'huge-pages': sceneNamed('too-few-huge-pages'),
+  clock: sceneNamed('demoted-clock'),
 };
 
 const NOTE = "Recorded in pgplumb's lab, an emulated machine, so every time is longer than on real hardware.";
@@ -32,7 +34,9 @@ async function record(id: string, scene: Scene, side: 'faulty' | 'healthy', gues
   const found = result.findings.some(({ id, verdict }) => id === scene.finding && verdict === 'found');
   const problems = problemsIn(result);
   if (result.failure || (side === 'faulty' ? !found : found || problems.length > 0)) {
-    const outcome = result.failure?.message ?? `It found: ${problems.join(', ') || 'nothing'}.`;
+    const outcome =
+      result.failure?.message ??
+      `${scene.finding} was ${found ? '' : 'not '}found. Warnings: ${problems.join(', ') || 'none'}.`;
     throw new Error(`The ${side} side of ${id} is not as the case tells it. ${outcome}`);
   }
   await writeRecord(recordingFile(id, side), { ...result, recording: { note: NOTE } });
@@ -51,7 +55,7 @@ async function main(): Promise<number> {
     throw new Error(`There is no case "${unknown}". Choose from ${Object.keys(CASES).join(', ')}.`);
   const cases = Object.entries(CASES)
     .filter(([id]) => wanted.length === 0 || wanted.includes(id))
-    .map(([id, fault]) => ({ id, scene: sceneNamed(fault) }));
+    .map(([id, scene]) => ({ id, scene }));
 
   let failures = 0;
   const report = (error: Error): void => {

@@ -24,12 +24,13 @@ export interface Scene extends Pick<
   stage(guest: Guest, side: 'faulty' | 'healthy'): Promise<Staged>;
 }
 
-function sceneOf(fault: Fault): Scene {
+export function sceneOf(fault: Fault): Scene {
   return {
     ...fault,
     async stage(guest, side) {
       await fault.prepare?.(guest);
       const undo = await (side === 'faulty' ? fault.setUp(guest) : fault.setUpHarmless?.(guest));
+      await fault.settle?.(guest);
       return { subject: fault.statement, undo };
     },
   };

@@ -43,7 +43,7 @@ stages:
     step: users
     takeaway: >-
       The cgroup column names the container. When CPUs are full they are shared out by weight, which Kubernetes sets from
-      the CPU request. On a good day the same job runs with a low weight, and gives way.
+      the CPU request.
 
 moral: >-
   Two causes can share a symptom. Find the measurement on which they disagree before you apply the last cure that worked.

@@ -41,10 +41,10 @@ stages:
       - text: '`writeback_written`, which fires when dirty pages are written out'
         because: It sounds right, and it does fire. But it fires on healthy hosts too. Writing out is normal.
       - text: '`balance_dirty_pages`, where the kernel decides to pause a writer'
-        right: writebackPauses > 0 && healthyWritebackPauses == 0
+        right: writebackPauses > 0
         because: It gives the length of each pause, and who was paused.
     step: trace
-    takeaway: The kernel paused a writer ${count(writebackPauses)} times, and never on the twin. In the untraced run, pauses took ${ms(writebackPauseMs)}.
+    takeaway: The kernel paused a writer ${count(writebackPauses)} times. In the untraced run, pauses took ${ms(writebackPauseMs)}, and on the twin ${ms(healthyWritebackPauseMs)}.
 
 moral: >-
   The page cache hides a slow or capped disk until the dirty limit is reached, and then every writer is slowed to the disk's
