@@ -88,6 +88,7 @@ describe('cgroup v2', () => {
       deeperFacts: { loggedPostgresKills: above(0) },
       remedy: 'docker update --memory',
     },
+    { name: 'needless-jit', facts: { jitFunctions: above(0) }, remedy: 'jit' },
   ])('$name', ({ name, facts, deeperFacts = {}, remedy }) => {
     const fault = faultNamed(name);
 
@@ -118,8 +119,14 @@ describe('cgroup v2', () => {
     ['memory-limit-pod', 'plain', { memoryLimitFile: '/sys/fs/cgroup/pods/shop/memory.high' }],
     ['held-row-lock', 'plain', { blockerApplication: 'migration', sqlState: '55P03' }],
     ['slow-clock', 'plain', { clocksource: 'hpet' }],
-    ['needless-jit', 'plain', { jitFunctions: above(0) }],
   ] as const)('triage names %s first, as %s', expectTriageNames);
+
+  test("a lock on another row is in nobody's way", () => {
+    const fault = faultNamed('held-row-lock');
+    return during(fault.setUpHarmless!(guest), async () => {
+      expect(findingIn(await run(fault.playbook, fault, 'plain'), fault.finding).verdict).toBe('ruled-out');
+    });
+  });
 });
 
 describe('cgroup v1', () => {
