@@ -70,7 +70,7 @@ export function processCounts(nodes: readonly ExplainNode[]): number[] {
 }
 
 /** Whether the node reads all its input before it returns a row. */
-export function isBlocking(node: ExplainNode): boolean {
+function isBlocking(node: ExplainNode): boolean {
   if (node.type === 'Aggregate' || node.type === 'SetOp') return node.fields.Strategy !== 'Sorted';
   return ['Sort', 'Hash', 'Bitmap Heap Scan', 'ModifyTable'].includes(node.type);
 }

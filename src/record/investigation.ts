@@ -7,7 +7,7 @@ import { subjectSchema } from './subject';
 export const FORMAT_VERSION = 1;
 
 /** In rising order. */
-export const IMPACTS = ['reads', 'runs-statement', 'attaches', 'changes-kernel'] as const;
+const IMPACTS = ['reads', 'runs-statement', 'attaches', 'changes-kernel'] as const;
 /** Most severe first. */
 export const SEVERITIES = ['error', 'warning', 'info'] as const;
 

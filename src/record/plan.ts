@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { prose } from './blocks';
 
 /** UTF-16 offsets into the subject's SQL. */
-export const spanSchema = z.object({ start: z.int().nonnegative(), end: z.int().nonnegative() });
+const spanSchema = z.object({ start: z.int().nonnegative(), end: z.int().nonnegative() });
 
 const nodeIndex = z.int().nonnegative();
 const detailSchema = z.object({ label: z.string(), value: z.string() });

@@ -90,7 +90,7 @@ export function describeTarget({ name, shell, serverVersion }: TargetSummary): s
 }
 
 /** In UTC, as server logs usually are, and the same for every reader of a report. */
-export function describeTime(isoTime: string): string {
+function describeTime(isoTime: string): string {
   return `${isoTime.slice(0, 10)} ${isoTime.slice(11, 19)} UTC`;
 }
 

@@ -41,7 +41,7 @@ export function keepEstimate(context: Context): Promise<Plan | undefined> {
   });
 }
 
-export function estimateOf(evidence: readonly Evidence[]): Plan | undefined {
+function estimateOf(evidence: readonly Evidence[]): Plan | undefined {
   const estimate = findEvidence(evidence, ESTIMATE);
   return estimate && readPlan(estimate.output);
 }

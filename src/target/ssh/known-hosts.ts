@@ -47,7 +47,7 @@ export async function knownKeys(options: SshOptions): Promise<KnownKey[]> {
 }
 
 /** An SSH key starts with the length of its type's name, and the name. */
-export function typeOfKey(key: Buffer): string {
+function typeOfKey(key: Buffer): string {
   return key.toString('latin1', 4, 4 + key.readUInt32BE(0));
 }
 
