@@ -109,7 +109,7 @@ rules:
         text: Move the other work away, or give PostgreSQL ten times the default share of busy CPUs.
         code: sudo systemctl set-property POSTGRES_UNIT CPUWeight=1000
       - label: Docker
-        text: Give the database's container ten times the default share, or cap the neighbour with `--cpus`.
+        text: Give the database's container several times the default share, or cap the neighbour with `--cpus`.
         code: docker update --cpu-shares 10240 CONTAINER
       - label: Kubernetes
         text: Busy CPUs are shared out by request, so raise the pod's. This is the least that one such query needs; count it for each that runs at once.

@@ -78,8 +78,10 @@ rules:
         text: A pod has no I/O limit of its own, so the volume sets the pace. Move to a faster class, as here for EBS.
         code: "parameters: { type: gp3, iops: '6000', throughput: '500' }"
       - label: PostgreSQL
-        text: Have backends start their own writes early, as `bgwriter_flush_after` and `checkpoint_flush_after` do by default. That spares other sessions the pauses.
-        code: ALTER SYSTEM SET backend_flush_after = '512kB'; SELECT pg_reload_conf();
+        text: Have backends start their own writes early, as `bgwriter_flush_after` and `checkpoint_flush_after` do by default. That spares other sessions the pauses. Send the two statements one at a time.
+        code: |-
+          ALTER SYSTEM SET backend_flush_after = '512kB';
+          SELECT pg_reload_conf();
 
   - id: slow-storage
     title: Slow storage
