@@ -58,7 +58,7 @@ export const LIVE: Requirement[] = [
 export const GUEST: Requirement[] = [
   ...PROCESS_CONTROL,
   ...COMPILER,
-  ...['mmdebstrap', 'cpio', 'openssl'].map((name) => program(name)),
+  ...['mmdebstrap', 'cpio'].map((name) => program(name)),
   program('qemu-system-x86_64', 'qemu-system-x86'),
   program('mke2fs', 'e2fsprogs'),
   file('/usr/share/keyrings/debian-archive-keyring.gpg', 'debian-archive-keyring'),

@@ -12,9 +12,8 @@ import { scratchFolder } from './scratch';
 import { queryOnce, settingLines, type Sql } from './sql';
 import { writeSshFiles } from './ssh-keys';
 
-/** `admin` has sudo, `guarded` has sudo with SUDO_PASSWORD, and `plain` has none. */
-export type GuestUser = 'root' | 'admin' | 'guarded' | 'plain';
-export const SUDO_PASSWORD = 'lab-password';
+/** `admin` has sudo without a password, and `plain` has none. */
+export type GuestUser = 'root' | 'admin' | 'plain';
 
 /** Tells the kernel a wrong TSC rate, so that its watchdog sees the drift and falls back to hpet. */
 export const TSC_DEMOTION: BootOptions = {

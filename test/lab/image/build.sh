@@ -22,11 +22,10 @@ install_system() {
 }
 
 add_users() {
-  for user in admin guarded plain; do
+  for user in admin plain; do
     chroot "$root" useradd --create-home --shell /bin/bash --password '*' "$user"
   done
-  chroot "$root" usermod --password "$(openssl passwd -6 lab-password)" guarded
-  printf 'admin ALL=(ALL:ALL) NOPASSWD: ALL\nguarded ALL=(ALL:ALL) ALL\n' >"$root/etc/sudoers.d/lab"
+  echo 'admin ALL=(ALL:ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/lab"
   chmod 440 "$root/etc/sudoers.d/lab"
   echo lab >"$root/etc/hostname"
   echo '127.0.0.1 localhost lab' >"$root/etc/hosts"
