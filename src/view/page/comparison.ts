@@ -45,6 +45,25 @@ function section(title: string, content: Html): Html {
   </section>`;
 }
 
+function rowGroup(rows: Html[]): Html {
+  return html`<tbody>
+    ${rows}
+  </tbody>`;
+}
+
+function beforeAndAfter(layout: 'thirds' | 'nodes', heading: string, groups: Html[]): Html {
+  return html`<table class="${layout}">
+    <thead>
+      <tr>
+        <th>${heading}</th>
+        <th>Before</th>
+        <th>After</th>
+      </tr>
+    </thead>
+    ${groups}
+  </table>`;
+}
+
 function sideHtml(name: string, side: Side): Html {
   return html`<section class="verdict ${side.level}" aria-label="${name}">
     <p class="muted">${name}</p>
@@ -66,18 +85,7 @@ function findingsHtml(findings: FindingChange[]): Html {
         ${outcome(before)}${outcome(after)}
       </tr>`,
   );
-  return html`<table class="thirds">
-    <thead>
-      <tr>
-        <th>Cause</th>
-        <th>Before</th>
-        <th>After</th>
-      </tr>
-    </thead>
-    <tbody>
-      ${rows}
-    </tbody>
-  </table>`;
+  return beforeAndAfter('thirds', 'Cause', [rowGroup(rows)]);
 }
 
 function factTable(facts: FactChange[]): Html {
@@ -97,16 +105,7 @@ function factTable(facts: FactChange[]): Html {
         )}
       </tbody>`,
   );
-  return html`<table class="thirds">
-    <thead>
-      <tr>
-        <th>Fact</th>
-        <th>Before</th>
-        <th>After</th>
-      </tr>
-    </thead>
-    ${groups}
-  </table>`;
+  return beforeAndAfter('thirds', 'Fact', groups);
 }
 
 function factsHtml(page: Page, facts: FactChange[]): Html {
@@ -145,18 +144,7 @@ function nodeTable(nodes: NodeChange[]): Html {
         ${figures(before)}${figures(after)}
       </tr>`,
   );
-  return html`<table class="nodes">
-    <thead>
-      <tr>
-        <th>Node</th>
-        <th>Before</th>
-        <th>After</th>
-      </tr>
-    </thead>
-    <tbody>
-      ${rows}
-    </tbody>
-  </table>`;
+  return beforeAndAfter('nodes', 'Node', [rowGroup(rows)]);
 }
 
 function planChangeHtml(page: Page, plan: PlanChange): Html {
