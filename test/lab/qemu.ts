@@ -31,6 +31,8 @@ export async function boot(machine: Machine, options: BootOptions): Promise<Prog
     'console=ttyS0 quiet panic=-1',
     // Self-tests that are slow under emulation, or fail when the host is busy.
     'no_timer_check cryptomgr.notests',
+    // At random addresses, each program would be translated anew every time that it starts: four times slower.
+    'norandmaps',
     `lab_cgroup=${cgroup}`,
     ...(tsc === 'reliable' ? ['tsc=reliable', ...(await trueTscRate(machine))] : []),
     ...(options.kernelArgs ?? []),
