@@ -125,7 +125,9 @@ test('it goes one step at a time, and a parallel plan is counted whole', async (
 
 test('by SQL alone, the cost of the loop is taken off the cost of a read', async () => {
   const record = await investigate('explain-overhead', STORY_QUERY, { name: 'sql', db: postgres.url });
-  const batches = JSON.parse(stepIn(record, 'clock-cost').evidence.at(-1).output);
+  const batches = JSON.parse(
+    stepIn(record, 'clock-cost').evidence.find(({ name }) => name === 'batches').output,
+  );
   // A loop that the planner has dropped takes next to no time, on any machine.
   expect(Number(batches.idle_ns)).toBeGreaterThan(batches.reading_ns / 100);
 });

@@ -5,10 +5,11 @@ import { parsePgTestTiming, type TimingBlock } from '../../parsers/pg-test-timin
 import { predictClockReads } from '../../plan/clock-reads';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
-import { sum } from '../../statistics';
+import { spreadOf, sum } from '../../statistics';
 import { sh, type Script } from '../../target/quote';
+import type { QueryResult } from '../../target/target';
 import { formatFigure } from '../../units';
-import { findEvidence, ifAvailable, keepCommand, keepQuery, requireEvidence, rowsOf } from '../evidence';
+import { findEvidence, ifAvailable, keepCommand, keepQuery, rowsOf } from '../evidence';
 import { defineProbe, type Context } from '../probe';
 
 /** A read that the vDSO answers takes 15 to 100 ns, and one of hpet or acpi_pm 500 to 7,000. */
@@ -17,21 +18,27 @@ const HEALTHY_READ_NS = 35;
 /** A longer gap between two reads is the scheduler's doing, not the clock's. */
 const PAUSE_NS = 128_000;
 const READS_PER_BATCH = 2_000;
+const BATCHES_PER_ROUND = 15;
+const MORE_ROUNDS_IN_DOUBT = 4;
 
 /**
  * statement_timestamp() reads no clock, so the difference between the two loops is the reads.
  * Many short batches let the quickest of each escape a busy neighbour or a CPU quota.
  * Without `calls`, the planner would drop the idle loop.
  */
-const BATCHES_SQL = `SELECT min(extract(epoch FROM middle - started)) * 1e9 AS reading_ns,
+const batchesSql = (
+  rounds: number,
+): string => `SELECT min(extract(epoch FROM middle - started)) * 1e9 AS reading_ns,
        min(extract(epoch FROM ended - middle)) * 1e9 AS idle_ns,
        sum(reads + idles) AS calls
-FROM (SELECT clock_timestamp() AS started,
+FROM (SELECT batch / ${BATCHES_PER_ROUND} AS round,
+             clock_timestamp() AS started,
              (SELECT count(clock_timestamp()) FROM generate_series(batch, batch + ${READS_PER_BATCH - 1})) AS reads,
              clock_timestamp() AS middle,
              (SELECT count(statement_timestamp()) FROM generate_series(batch, batch + ${READS_PER_BATCH - 1})) AS idles,
              clock_timestamp() AS ended
-      FROM generate_series(1, 15) AS batch) AS batches`;
+      FROM generate_series(0, ${rounds * BATCHES_PER_ROUND - 1}) AS batch) AS batches
+GROUP BY round`;
 
 /** It is seldom on PATH. Any copy measures the same kernel, but the server's own version comes first. */
 function testTimingScript(major: number): Script {
@@ -52,6 +59,18 @@ async function keepTestTiming(context: Context): Promise<boolean> {
   return blocks.length > 0;
 }
 
+function costBySql(rounds: QueryResult['rows']): number {
+  return (
+    spreadOf(rounds.map((round) => Number(round.reading_ns) - Number(round.idle_ns))).median / READS_PER_BATCH
+  );
+}
+
+/** A CPU whose speed varies can make one round look slow, or faster than nothing. Then more rounds decide. */
+async function keepBatches(context: Context): Promise<void> {
+  const ns = costBySql((await keepQuery(context, 'batches', batchesSql(1))).rows);
+  if (ns <= 0 || ns >= SLOW_READ_NS) await keepQuery(context, 'batches', batchesSql(MORE_ROUNDS_IN_DOUBT));
+}
+
 /** The mean counts the time when the program was not running, so the histogram caps it. */
 function withoutPauses({ meanNs, histogram }: TimingBlock): number {
   const running = histogram.filter(({ upToNs }) => upToNs < PAUSE_NS);
@@ -66,8 +85,7 @@ function readCostOf(evidence: readonly Evidence[]): { ns: number; method: string
   const block = usesTsc ? blocks.at(-1) : blocks[0];
   if (block) return { ns: withoutPauses(block), method: 'pg_test_timing' };
 
-  const [row] = rowsOf(requireEvidence(evidence, 'batches'));
-  const ns = (Number(row?.reading_ns) - Number(row?.idle_ns)) / READS_PER_BATCH;
+  const ns = costBySql(evidence.filter(({ name }) => name === 'batches').flatMap(rowsOf));
   if (!(ns > 0))
     throw new Unavailable('The timings were too uneven to tell the cost of a read. Run it again.');
   return { ns, method: 'SQL' };
@@ -106,7 +124,7 @@ export const readCost = defineProbe({
 
   async collect(context) {
     if (context.options.method === 'auto' && (await ifAvailable(() => keepTestTiming(context)))) return;
-    await keepQuery(context, 'batches', BATCHES_SQL);
+    await keepBatches(context);
   },
 
   interpret(evidence, { plan, facts }) {

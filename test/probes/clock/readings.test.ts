@@ -35,6 +35,15 @@ describe('the cost of a read', () => {
   });
 
   test.each([
+    [[550, 150, -300, 180, 120], 150],
+    [[-200, 1400, 1500, 1300, 2500], 1400],
+  ])('by SQL, one odd round among %j does not decide', (costs, clockReadNs) => {
+    const [first, ...rest] = costs.map((ns) => JSON.stringify({ reading_ns: 3e6 + ns * 2000, idle_ns: 3e6 }));
+    const items = [evidence('batches', first), evidence('batches', rest.join('\n'))];
+    expect(factsOf(readCost, items).clockReadNs).toBe(clockReadNs);
+  });
+
+  test.each([
     ['auto (tsc)', 9.5],
     ['system', 1245.1],
   ])('PostgreSQL 19 with %s uses the matching block', (source, clockReadNs) => {
