@@ -14,11 +14,13 @@ export default defineConfig({
           testTimeout: MINUTE,
         },
       },
-      ...tiersWithServers.map((name) => ({
+      ...tiersWithServers.map((name, index) => ({
         test: {
           name,
           include: [`test/${name}/**/*.test.ts`],
-          fileParallelism: false,
+          sequence: { groupOrder: index + 1 },
+          // Live tests mostly wait. The others need the CPUs to themselves.
+          maxWorkers: name === 'live' ? 3 : 1,
           testTimeout: 3 * MINUTE,
           // A hook may build the guest's image, or wait for another run to give up the guest.
           hookTimeout: 20 * MINUTE,
