@@ -122,8 +122,10 @@ export function readCpu(
   // A quota that cannot be read also fills the run queue, and the host's figure counts every throttled cgroup.
   // There, waiting means contention only while the CPUs are full.
   const crowded = busyMs >= FULL_SHARE * counters.windowMs * use.count || (main && !hidesParents(counters));
+  // The subject may have waited behind pgplumb's own sampler, which is no neighbour.
+  const samplerMs = main ? (counters.watcherCpuMs * wallMs) / counters.windowMs : 0;
   // Others kept the subject waiting for no longer than they could have filled its CPUs.
-  const contentionMs = crowded ? Math.min(queuedMs, othersMs / use.count) : 0;
+  const contentionMs = crowded ? Math.min(Math.max(0, queuedMs - samplerMs), othersMs / use.count) : 0;
   const stealShare = use.stealMs / Math.max(1, use.stealMs + busyMs);
   const stealKnown = onBareMetal || hasEverCountedSteal(counters);
 
