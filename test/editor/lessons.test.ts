@@ -92,7 +92,7 @@ test("the walkthrough's case is solved by keyboard alone, and its progress is re
   await expectText(view('#focus')).toBe(solved);
   await expectText(view('#verdict')).toMatch(/hpet/);
 
-  await typeCommand('View: Close Editor');
+  await editor.runCommand('View: Close Editor');
   await editor.page.locator('[data-done-step-id$="#case"].complete').waitFor();
   await editor.reload();
   await editor.runCommand('pgplumb: Solve a Recorded Case…');
