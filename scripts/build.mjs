@@ -25,8 +25,9 @@ async function buildForNode() {
     chunkNames: `${PART}[hash]`,
     write: false,
     external: ['vscode', 'cpu-features', '*.node', 'pg-native'],
-    // pg probes `navigator`, which throws when touched in VS Code's extension host.
-    define: { navigator: 'undefined' },
+    // pg probes `navigator`, which throws when touched in VS Code's extension host. Finding none, it
+    // would load Node's `fetch` to tell where it runs.
+    define: { navigator: '{ "userAgent": "Node.js" }' },
   });
   const commonJs = { format: 'cjs', target: 'node20', minify: true, supported: { 'dynamic-import': false } };
   await Promise.all(

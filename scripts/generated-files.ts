@@ -1,5 +1,5 @@
 // The files that are made from the playbooks and probes, so that they cannot drift from them.
-import { z } from 'zod';
+import * as z from 'zod';
 import { nameSubjects } from '../src/engine/step';
 import { factTypeOf } from '../src/playbook/compile';
 import { builtInPlaybooks } from '../src/playbook/load';

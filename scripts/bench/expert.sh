@@ -20,5 +20,6 @@ gdb -batch -ex 'disassemble InstrStartNode' "/proc/$pid/exe"
 set -- $(grep -m1 '/libc[.]so' "/proc/$pid/maps" | tr '-' ' ' | awk '{ print $1 }') \
   $(nm -D "$(awk '/\/libc[.]so/ { print $6; exit }' "/proc/$pid/maps")" | grep -m1 -w clock_gettime)
 perf stat -e "mem:$(printf '0x%x' $((0x$1 + 0x$2))):xu" -p "$pid" -- sh -c "$explain"
-cat /sys/devices/system/clocksource/clocksource0/*_clocksource
+cd /sys/devices/system/clocksource/clocksource0
+cat current_clocksource available_clocksource
 dmesg | grep -i -E 'clocksource|tsc' || true

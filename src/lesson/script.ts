@@ -1,5 +1,5 @@
 // The words of a recorded case, as written in playbooks/cases/ID.yaml.
-import { z } from 'zod';
+import * as z from 'zod';
 import { questionSchema } from '../playbook/schema';
 
 const excerptSchema = z.strictObject({

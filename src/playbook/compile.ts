@@ -1,5 +1,5 @@
 // Checks a playbook's steps and rules against the probes, and makes them runnable.
-import { z } from 'zod';
+import * as z from 'zod';
 import { PROBES } from '../probes/registry';
 import type { FactType } from './cel';
 import { validate } from './document';

@@ -1,6 +1,6 @@
 // Reads a playbook's YAML, and says at which line each mistake stands.
 import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { messageOf } from '../errors';
 import type { Place, Problem, Report } from './playbook';
 import { PLAYBOOK_FORMAT_VERSION, playbookSchema, type PlaybookSource } from './schema';

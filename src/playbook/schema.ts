@@ -1,5 +1,5 @@
 // A playbook as it is written. The descriptions become the editor's completion text.
-import { z } from 'zod';
+import * as z from 'zod';
 import { SEVERITIES } from '../record/investigation';
 
 export const PLAYBOOK_FORMAT_VERSION = 1;

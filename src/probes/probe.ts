@@ -1,5 +1,5 @@
 // A probe answers one question: `collect` does the I/O, and `interpret` is pure.
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Block } from '../record/blocks';
 import type { Evidence, Facts, Impact } from '../record/investigation';
 import type { Plan } from '../record/plan';

@@ -1,5 +1,5 @@
 // What a step shows. Views draw blocks without knowing which probe made them.
-import { z } from 'zod';
+import * as z from 'zod';
 import { UNITS } from '../units';
 
 /** Plain text. Backticks mark code and a blank line parts paragraphs; nothing else is markup. */

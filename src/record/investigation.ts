@@ -1,5 +1,5 @@
 // The record: the evidence, and the conclusions as they were shown. Opening one runs no probe or rule.
-import { z } from 'zod';
+import * as z from 'zod';
 import { blockSchema, prose } from './blocks';
 import { planSchema } from './plan';
 import { subjectSchema } from './subject';

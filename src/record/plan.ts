@@ -1,5 +1,5 @@
 // A plan as it is stored and shown. Every figure is ready to draw; an absent one was not measured.
-import { z } from 'zod';
+import * as z from 'zod';
 import { prose } from './blocks';
 
 /** UTF-16 offsets into the subject's SQL. */

@@ -1,5 +1,5 @@
 // What an investigation is about.
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Finds a statement again in a file that has changed. */
 const anchorSchema = z.object({

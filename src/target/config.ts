@@ -1,5 +1,5 @@
 // A target as users store it in settings, and as the CLI's flags spell it. It holds no secret.
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const targetConfigSchema = z.object({
   name: z.string().min(1),

@@ -1,6 +1,6 @@
 // What may be typed at a place in a playbook. Half-typed YAML does not parse, so the place is read from indentation.
 import { parseDocument } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { builtInPlaybooks } from '../playbook/load';
 import { playbookSchema } from '../playbook/schema';
 import { PROBES } from '../probes/registry';

@@ -1,5 +1,5 @@
 // Which clock does the kernel use, and which could it use? sysfs is the authority on both.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { hostFilesOf, keepHostFiles } from '../host/files';
 import { defineProbe } from '../probe';

@@ -1,5 +1,5 @@
 // Did the kernel give up on its clock, when, and why? Its log tells.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { KernelLine } from '../../parsers/kernel-log';
 import type { Block } from '../../record/blocks';
 import { keepKernelLog, kernelLogOf } from '../host/kernel-log';

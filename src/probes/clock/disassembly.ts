@@ -1,5 +1,5 @@
 // Does PostgreSQL's code ask for the time at all? gdb reads the program as a file: attaching would stop the backend.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseDisassemblies, parseSections, type Instruction } from '../../parsers/gdb';
 import type { Evidence } from '../../record/investigation';

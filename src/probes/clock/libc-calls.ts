@@ -1,6 +1,6 @@
 // How often does the backend ask libc for the time? A hardware breakpoint counts that in one process,
 // and unlike a `perf probe` it cannot outlive perf.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parsePerfStat } from '../../parsers/perf-stat';
 import type { Block } from '../../record/blocks';

@@ -1,5 +1,5 @@
 // Does measuring slow the statement? It runs plain, counted and timed, by turns.
-import { z } from 'zod';
+import * as z from 'zod';
 import { correctedPlan } from '../../plan/correct';
 import type { Evidence } from '../../record/investigation';
 import { spreadOf, type Spread } from '../../statistics';

@@ -1,5 +1,5 @@
 // How often should one timed execution read the clock? The plan alone tells.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { predictClockReads } from '../../plan/clock-reads';
 import { defineProbe } from '../probe';

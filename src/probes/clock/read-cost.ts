@@ -1,5 +1,5 @@
 // What does one read of the clock cost? pg_test_timing tells, and so does SQL where there is no shell.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parsePgTestTiming, type TimingBlock } from '../../parsers/pg-test-timing';
 import { predictClockReads } from '../../plan/clock-reads';

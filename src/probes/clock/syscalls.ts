@@ -1,5 +1,5 @@
 // Does the backend enter the kernel to read the clock? perf counts that, or strace where perf cannot.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parsePerfStat } from '../../parsers/perf-stat';
 import { parseStraceSummary } from '../../parsers/strace-summary';

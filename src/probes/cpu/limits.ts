@@ -1,5 +1,5 @@
 // How much CPU may the process use? Every cgroup above it can set a quota.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { CPU_FILES } from '../../parsers/cgroup-cpu';
 import { parseAllowedCpus } from '../../parsers/cpu-list';

@@ -1,5 +1,5 @@
 // Who is using the CPUs? Two looks at every process, half a second apart.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { TICK_MS } from '../../parsers/proc-pid-stat';
 import { sh } from '../../target/quote';

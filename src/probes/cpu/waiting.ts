@@ -1,6 +1,6 @@
 // Why did the subject wait for a CPU? A quota and a neighbour both show as run-queue time, so each gets only
 // as much of it as its own counters can account for.
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseAllowedCpus } from '../../parsers/cpu-list';
 import { parsePidStat } from '../../parsers/proc-pid-stat';
 import { parseProcStat, type CpuTimes } from '../../parsers/proc-stat';

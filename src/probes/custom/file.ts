@@ -1,6 +1,6 @@
 // A playbook's own /proc or /sys file: its value, or the values of named lines, become facts.
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { hostFilesOf, keepHostFiles } from '../host/files';
 import { defineProbe } from '../probe';

@@ -1,5 +1,5 @@
 // What the probes for users' own playbooks share: the playbook names their facts.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Block } from '../../record/blocks';
 import type { Fact } from '../../record/investigation';
 import { unitOfFact } from '../../units';
@@ -22,7 +22,9 @@ export function atLeastOne(facts: object): boolean {
 }
 
 export function schemaOf(types: Record<string, FactType>): z.ZodObject {
-  return z.object(Object.fromEntries(Object.entries(types).map(([name, type]) => [name, z[type]()])));
+  // `z[type]` would keep all of zod in the bundle.
+  const schemas = { number: z.number(), string: z.string(), boolean: z.boolean() };
+  return z.object(Object.fromEntries(Object.entries(types).map(([name, type]) => [name, schemas[type]])));
 }
 
 /** Undefined for text that is not of the type: an empty value is no zero. */

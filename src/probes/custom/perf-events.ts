@@ -1,5 +1,5 @@
 // A playbook's own perf events, counted around the subject.
-import { z } from 'zod';
+import * as z from 'zod';
 import { parsePerfStat } from '../../parsers/perf-stat';
 import { requireEvidence } from '../evidence';
 import { commandObserver, finishedWorkloadOf, observe } from '../observe';

@@ -1,5 +1,5 @@
 // A playbook's own read-only query: the columns of its one row become facts.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Failure, Unavailable } from '../../errors';
 import { prepareStatement } from '../../sql/prepare';
 import { queryEvidence, requireEvidence, rowsOf } from '../evidence';

@@ -1,5 +1,5 @@
 // How large is the last-level cache, and how many CPUs share it?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { hostFilesOf, keepHostFiles } from '../host/files';
 import { defineProbe } from '../probe';

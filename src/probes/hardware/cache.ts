@@ -1,5 +1,5 @@
 // How often does the last-level cache hold what the subject asks for?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { defineProbe } from '../probe';
 import { countHardwareEvents, hardwareCountsOf } from './counters';

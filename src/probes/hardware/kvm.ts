@@ -1,5 +1,5 @@
 // On a KVM host: why do its guests leave the CPU?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseCounters } from '../../parsers/counters';
 import type { PerfEvent } from '../../parsers/perf-script';

@@ -1,5 +1,5 @@
 // Which of the CPU's flaws does the kernel work around?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseVulnerability } from '../../parsers/cpu-vulnerability';
 import { sh } from '../../target/quote';

@@ -1,5 +1,5 @@
 // How much of the subject's CPU time goes on entering and leaving the kernel, apart from the work there?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import type { WeightedStack } from '../../parsers/folded-stacks';
 import type { Block } from '../../record/blocks';

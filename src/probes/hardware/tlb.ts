@@ -1,5 +1,5 @@
 // How often must the CPU walk the page tables to find an address?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { defineProbe } from '../probe';
 import { countHardwareEvents, hardwareCountsOf } from './counters';

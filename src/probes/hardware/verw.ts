@@ -1,5 +1,5 @@
 // Does the running kernel's code run the instruction that clears the CPU's buffers?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { withoutKernelAddresses } from '../../parsers/kernel-code';
 import type { Block } from '../../record/blocks';

@@ -1,5 +1,5 @@
 // What does the database run on? The remedy depends on it.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Block } from '../../record/blocks';
 import { sh } from '../../target/quote';
 import { findEvidence, ifAvailable, keepCommand, keepQuery } from '../evidence';

@@ -1,5 +1,5 @@
 // How much memory may the process use, and how does the host stand?
-import { z } from 'zod';
+import * as z from 'zod';
 import { MEMORY_FILES } from '../../parsers/cgroup-memory';
 import { parsePressure } from '../../parsers/pressure';
 import type { Block } from '../../record/blocks';

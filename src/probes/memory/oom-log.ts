@@ -1,5 +1,5 @@
 // Whom has the kernel killed for memory? A restarted container has a new cgroup, so only the log remembers.
-import { z } from 'zod';
+import * as z from 'zod';
 import { kernelLogOf, keepKernelLog } from '../host/kernel-log';
 import { defineProbe } from '../probe';
 import { isPostgres } from '../triage/process';

@@ -1,5 +1,5 @@
 // What did a shortage of memory cost? Reading back what reclaim has just evicted is its cost, not the disk's.
-import { z } from 'zod';
+import * as z from 'zod';
 import { refaultsIn, type CgroupMemory } from '../../parsers/cgroup-memory';
 import { parsePressure } from '../../parsers/pressure';
 import { sum } from '../../statistics';

@@ -1,5 +1,5 @@
 // How much shared memory does the plan need? Parallel hash joins keep their tables in it.
-import { z } from 'zod';
+import * as z from 'zod';
 import { executionEvidence, queryEvidence, requireEvidence, rowsOf } from '../evidence';
 import { defineProbe } from '../probe';
 import { figureBlocks } from '../triage/details';

@@ -1,5 +1,5 @@
 // How large is /dev/shm as the backend sees it? `df` would follow /proc/PID/root back to the host's own mount.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseCounters } from '../../parsers/counters';
 import { parseTmpfsBytes } from '../../parsers/proc-mounts';

@@ -1,5 +1,5 @@
 // Which call fails when shared memory runs out, and who made it?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseStraceStacks } from '../../parsers/strace-stacks';
 import { requireEvidence } from '../evidence';

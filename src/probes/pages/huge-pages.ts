@@ -1,5 +1,5 @@
 // Did PostgreSQL ask for huge pages, did it get them, and how many would it need?
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseCounters } from '../../parsers/counters';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';

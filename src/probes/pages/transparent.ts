@@ -1,5 +1,5 @@
 // Does the kernel hand out huge pages unasked, and did anything stall for one while the subject ran?
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseCounters } from '../../parsers/counters';
 import { parseChoice } from '../../parsers/sysfs-choice';
 import type { Block } from '../../record/blocks';

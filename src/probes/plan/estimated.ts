@@ -1,5 +1,5 @@
 // What does the planner intend? EXPLAIN without ANALYZE runs nothing.
-import { z } from 'zod';
+import * as z from 'zod';
 import { advise } from '../../plan/advice/advise';
 import { buildPlan } from '../../plan/build';
 import { parseExplain } from '../../plan/input/parse';

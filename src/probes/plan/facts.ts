@@ -1,5 +1,5 @@
 // The facts that rules read from a plan.
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Advised, ADVISORS } from '../../plan/advice/advise';
 import type { Evidence, Facts } from '../../record/investigation';
 import type { Plan } from '../../record/plan';

@@ -1,5 +1,5 @@
 // Where does the statement spend its time? The plan is measured with and without the timer, or read as saved.
-import { z } from 'zod';
+import * as z from 'zod';
 import { advise } from '../../plan/advice/advise';
 import { buildPlan } from '../../plan/build';
 import { correctSample } from '../../plan/correct';

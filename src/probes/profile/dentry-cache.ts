@@ -1,5 +1,5 @@
 // How many names does the kernel remember, and how many of those are of files that do not exist?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseDentryState } from '../../parsers/dentry-state';
 import { hostFilesOf, keepHostFiles } from '../host/files';

@@ -1,5 +1,5 @@
 // How often does anything on the host tell the kernel to drop a file's cached pages?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { defineProbe } from '../probe';
 import { countBriefly, countsOf } from './counting';

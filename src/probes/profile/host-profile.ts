@@ -1,5 +1,5 @@
 // What do all the host's CPUs spend their time on, and for whom?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseFoldedStacks, type WeightedStack } from '../../parsers/folded-stacks';
 import type { Evidence } from '../../record/investigation';

@@ -1,5 +1,5 @@
 // Where were the subject's threads while they were not running?
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseFoldedStacks, type WeightedStack } from '../../parsers/folded-stacks';
 import type { Block } from '../../record/blocks';

@@ -1,5 +1,5 @@
 // When does the kernel write dirty pages out, and what may the database do about it?
-import { z } from 'zod';
+import * as z from 'zod';
 import { IO_FILES } from '../../parsers/cgroup-io';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';

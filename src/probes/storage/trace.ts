@@ -1,5 +1,5 @@
 // Why does the kernel write, and whom does it pause? Two tracepoints tell.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseWritebackTrace } from '../../parsers/writeback-trace';
 import type { Block } from '../../record/blocks';

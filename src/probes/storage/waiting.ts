@@ -1,5 +1,5 @@
 // Why did the subject wait for storage: dirty-page throttling, a cgroup's cap, or the device itself?
-import { z } from 'zod';
+import * as z from 'zod';
 import { sum } from '../../statistics';
 import { formatFigure } from '../../units';
 import { limitedLevels, memoryLevelsOf } from '../memory/levels';

@@ -1,5 +1,5 @@
 // Who holds the lock that a backend waits for? The session at the end of the queue is the one to talk to.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
 import { findEvidence, ifAvailable, queryEvidence, rowsOf } from '../evidence';

@@ -1,5 +1,5 @@
 // A statement that the server could not finish is evidence. One that is simply wrong is bad input.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Failure } from '../../errors';
 import type { WorkloadResult } from '../observe';
 

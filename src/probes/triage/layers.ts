@@ -1,5 +1,5 @@
 // From what was observed to the facts of each layer: CPU, memory, storage and locks.
-import { z } from 'zod';
+import * as z from 'zod';
 import { parsePressure } from '../../parsers/pressure';
 import type { Subject } from '../../record/subject';
 import { cpuFacts, readCpu } from '../cpu/waiting';

@@ -1,6 +1,6 @@
 // Planning, JIT and sending results, which no counter tells apart from other work. A plain run shows only the
 // total and EXPLAIN sends no rows, so a quick statement runs once each way. A slow one runs only once.
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { StatementFailure } from '../../errors';
 import { readPlan } from '../../plan/read';
 import type { Evidence } from '../../record/investigation';

@@ -1,5 +1,5 @@
 // Where did the time go? One watched run answers for every layer, with no root and nothing attached.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
