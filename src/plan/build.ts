@@ -75,15 +75,17 @@ export function buildPlan(explain: Explain, measured?: Times): Plan {
     values && tidy(values[index] ?? 0);
 
   return {
-    nodes: nodes.map((node, index) => ({
-      ...describeNode(node),
-      totalMs: at(times?.totalMs, index),
-      selfMs: at(times?.selfMs, index),
-      share: basis === 'none' ? undefined : percentOf(amounts[index] ?? 0, whole),
-      clockReads: reads?.byNode[index],
-      buffers: buffers?.[index],
-      ioMs: at(ioMs, index),
-    })),
+    // A spread would give each node a hidden class of its own, which takes twice as long.
+    nodes: nodes.map((node, index) =>
+      Object.assign(describeNode(node), {
+        totalMs: at(times?.totalMs, index),
+        selfMs: at(times?.selfMs, index),
+        share: basis === 'none' ? undefined : percentOf(amounts[index] ?? 0, whole),
+        clockReads: reads?.byNode[index],
+        buffers: buffers?.[index],
+        ioMs: at(ioMs, index),
+      }),
+    ),
     basis,
     executed,
     planningMs: numberIn(fields, 'Planning Time'),

@@ -44,7 +44,8 @@ export function withoutGrid(lines: Line[]): Line[] {
       withoutMarkup,
     );
   }
-  const cells = lines.flatMap(({ number, text }) =>
+  const candidates = lines.filter(({ text }) => text.includes('QUERY PLAN') || text.includes('\\'));
+  const cells = candidates.flatMap(({ number, text }) =>
     cellsIn(text).flatMap((cell) => cell.split('\n').map((line) => ({ number, text: line }))),
   );
   return cells.length > 0 ? cells : lines;

@@ -129,9 +129,7 @@ export function parseHeading(text: string, line: number): { heading: string; typ
   if (heading === '' || /\((?:c|co|cos|cost|a[ctual ]{0,6})?$/.test(heading)) {
     failAt(line, "this node's line is cut short. Copy the plan again, with its lines whole.");
   }
-  const fields = {
-    ...labelFields(heading),
-    ...(figuresAt < 0 ? {} : figureFields(text.slice(figuresAt), line)),
-  };
+  const fields = labelFields(heading);
+  if (figuresAt >= 0) Object.assign(fields, figureFields(text.slice(figuresAt), line));
   return { heading, type: String(fields['Node Type']), fields };
 }
