@@ -18,7 +18,7 @@ import { packageStopwatch, type Stopwatch } from './editor/stopwatch';
 import type { Row } from './row';
 
 const ANNOTATED = 100;
-const ACTIVATIONS = 3;
+const ACTIVATIONS = 7;
 /** Each burst is followed by a pause, in which the annotations are placed again. */
 const BURSTS = ['AND id > 5 ', "AND note <> 'x' ", 'OR (id < 9) '];
 

@@ -15,8 +15,10 @@ import { type Postgres, startPostgres } from '../../test/lab/postgres';
 import { runProgram } from '../../test/lab/processes';
 import { type Sshd, startSshd } from '../../test/lab/sshd';
 import type { Benchmark, Row } from './row';
+import { byTurns, mediansOf } from './turns';
 
-const ROUNDS = 7;
+/** A difference of 3% takes many pairs to see. */
+const SAMPLING_PAIRS = 41;
 const ROUND_TRIP_MS = 50;
 
 interface Servers {
@@ -30,15 +32,6 @@ async function elapsedMs(work: () => Promise<unknown>): Promise<number> {
   const started = performance.now();
   await work();
   return performance.now() - started;
-}
-
-/** Takes turns, so that a drift in the machine's speed falls on all alike. The first round only warms up. */
-async function mediansOf(measures: (() => Promise<number>)[]): Promise<number[]> {
-  const samples = measures.map((): number[] => []);
-  for (let round = 0; round <= ROUNDS; round++) {
-    for (const [index, measure] of measures.entries()) samples[index].push(await measure());
-  }
-  return samples.map((values) => spreadOf(values.slice(1)).median);
 }
 
 async function runCli(playbook: string, sql: string, { postgres, sshd }: Servers): Promise<Investigation> {
@@ -115,10 +108,14 @@ async function triageRows(servers: Servers): Promise<Row[]> {
     () => elapsedMs(() => runCli('triage', short, servers)),
     () => firstResultMs(short, servers),
   ]);
-  const [alone, sampled] = await mediansOf([
-    () => executionMs(servers.postgres, long),
-    async () => Number(factsOf((await runCli('triage', long, servers)).steps).executionMs),
-  ]);
+  const [alone, sampled] = await byTurns(
+    [
+      () => executionMs(servers.postgres, long),
+      async () => Number(factsOf((await runCli('triage', long, servers)).steps).executionMs),
+    ],
+    SAMPLING_PAIRS,
+  );
+  const slowdown = spreadOf(sampled.map((value, pair) => value / alone[pair])).median;
   return [
     {
       work: '`triage` of a 100 ms query: verdict',
@@ -130,9 +127,9 @@ async function triageRows(servers: Servers): Promise<Row[]> {
     {
       work: "A 1 s query under triage's sampling",
       beside: 'The query alone',
-      measured: `${(sampled / alone).toFixed(3)}x (${ms(sampled)} against ${ms(alone)})`,
+      measured: `${slowdown.toFixed(2)}x (the median of ${SAMPLING_PAIRS} pairs, of ${ms(spreadOf(alone).median)} alone)`,
       target: 'At most 1.03x',
-      met: sampled / alone <= 1.03,
+      met: slowdown <= 1.03,
     },
   ];
 }

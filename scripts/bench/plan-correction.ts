@@ -16,7 +16,7 @@ function worstOf(work: string, beside: string, errors: Errors[]): Row {
     work: `${work}, ${errors.length} shapes`,
     beside,
     measured: `${points(corrected)} points at worst (uncorrected: ${points(raw)})`,
-    target: `within ${TOLERANCE_POINTS} points`,
+    target: `Within ${TOLERANCE_POINTS} points`,
     met: corrected <= TOLERANCE_POINTS,
   };
 }

@@ -7,10 +7,10 @@ import { REPOSITORY, runProgram } from '../../test/lab/processes';
 import { scratchFolder } from '../../test/lab/scratch';
 import type { Row } from './row';
 import type { Cost } from './split-file';
+import { byTurns } from './turns';
 
 const BYTES = 5_000_000;
 const STATEMENTS_PER_BLOCK = 3;
-const RUNS = 3;
 
 function block(n: number): string {
   return `-- Report ${n}; it's run daily
@@ -30,17 +30,16 @@ async function costOf(folder: string, splitter: string, blocks: number): Promise
   const file = path.join(folder, 'reports.sql');
   await writeFile(file, Array.from({ length: blocks }, (_, n) => block(n)).join(''));
   const statements = blocks * STATEMENTS_PER_BLOCK;
-  const costs: Cost[] = [];
-  for (let run = 0; run < RUNS; run++) {
-    const cost = JSON.parse(
-      await runProgram(process.execPath, [path.join(folder, 'split-file.js'), splitter, file]),
-    ) as Cost;
-    if (cost.statements !== statements)
-      throw new Error(`${splitter} found ${cost.statements} of ${statements} statements.`);
-    costs.push(cost);
-  }
+  const output = await runProgram(process.execPath, [path.join(folder, 'split-file.js'), splitter, file]);
+  const cost = JSON.parse(output) as Cost;
+  if (cost.statements !== statements)
+    throw new Error(`${splitter} found ${cost.statements} of ${statements} statements.`);
+  return cost;
+}
+
+function typical(costs: Cost[]): Cost {
   return {
-    statements,
+    statements: costs[0].statements,
     ms: spreadOf(costs.map(({ ms }) => ms)).median,
     peakMb: Math.max(...costs.map(({ peakMb }) => peakMb)),
   };
@@ -55,9 +54,13 @@ export async function splitSql(): Promise<Row[]> {
     const entryPoints = [path.join(import.meta.dirname, 'split-file.ts')];
     await build({ entryPoints, bundle: true, packages: 'external', platform: 'node', outdir: scratch.path });
     const tenthBlocks = Math.ceil(BYTES / 10 / block(5000).length);
-    const tenth = await costOf(scratch.path, 'pgplumb', tenthBlocks);
-    const whole = await costOf(scratch.path, 'pgplumb', 10 * tenthBlocks);
-    const parser = await costOf(scratch.path, 'libpg-query', 10 * tenthBlocks);
+    const [tenth, whole, parser] = (
+      await byTurns([
+        () => costOf(scratch.path, 'pgplumb', tenthBlocks),
+        () => costOf(scratch.path, 'pgplumb', 10 * tenthBlocks),
+        () => costOf(scratch.path, 'libpg-query', 10 * tenthBlocks),
+      ])
+    ).map(typical);
 
     const [speed, time, memory] = [parser.ms / whole.ms, whole.ms / tenth.ms, whole.peakMb / tenth.peakMb];
     return [

@@ -1,0 +1,20 @@
+// Rivals take turns, so that a drift in the machine's speed falls on all alike.
+import { spreadOf } from '../../src/statistics';
+
+const USUAL_ROUNDS = 9;
+
+/** Gives each measure's results, without those of a first round that only warms up. */
+export async function byTurns<T>(measures: (() => T | Promise<T>)[], rounds = USUAL_ROUNDS): Promise<T[][]> {
+  const results = measures.map((): T[] => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, measure] of measures.entries()) results[index].push(await measure());
+  }
+  return results.map((values) => values.slice(1));
+}
+
+export async function mediansOf(
+  measures: (() => number | Promise<number>)[],
+  rounds?: number,
+): Promise<number[]> {
+  return (await byTurns(measures, rounds)).map((values) => spreadOf(values).median);
+}
