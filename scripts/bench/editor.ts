@@ -19,6 +19,7 @@ import type { Row } from './row';
 
 const ANNOTATED = 100;
 const ACTIVATIONS = 7;
+const SETTLING_MS = 3000;
 /** Each burst is followed by a pause, in which the annotations are placed again. */
 const BURSTS = ['AND id > 5 ', "AND note <> 'x' ", 'OR (id < 9) '];
 
@@ -48,7 +49,7 @@ async function typingRow(editor: Editor, stopwatch: Stopwatch): Promise<Row> {
   const ui = workbenchOf(editor);
   const typeIn = async (): Promise<{ ms: number; cpuMs: number }> => {
     await ui.goTo('GROUP BY');
-    await page.waitForTimeout(3000);
+    await page.waitForTimeout(SETTLING_MS);
     const stalls = await stopwatch.stallsDuring(async () => {
       for (const burst of [...BURSTS, ...BURSTS]) {
         await page.keyboard.type(burst, { delay: 80 });
@@ -83,15 +84,18 @@ async function activationRow(editor: Editor): Promise<Row> {
   const entry = editor.page.locator('.runtime-extensions-editor .extension', { hasText: /^\s*pgplumb/ });
   const times: number[] = [];
   while (times.length < ACTIVATIONS) {
+    await editor.runCommand('View: Close All Editors');
+    await editor.reload();
+    // While the window starts, the browser draws it in software and takes every core.
+    await editor.page.waitForTimeout(SETTLING_MS);
+    await editor.openFile('short.sql');
+    await workbenchOf(editor).lenses.first().waitFor();
     await editor.runCommand('Developer: Show Running Extensions');
     times.push(Number(/\d+(?=ms)/.exec(await entry.locator('.activation-time').innerText())?.[0]));
-    await workbenchOf(editor).startAfresh('short.sql');
-    if (times.length < ACTIVATIONS) await editor.reload();
-    await workbenchOf(editor).lenses.first().waitFor();
   }
   const { median, low, high } = spreadOf(times);
   return {
-    work: 'Activation',
+    work: 'Activation, on opening a SQL file',
     measured: `${median} ms (${low} to ${high})`,
     target: 'Under 100 ms',
     met: median < 100,
