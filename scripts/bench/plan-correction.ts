@@ -29,9 +29,13 @@ export const planCorrection: Benchmark = async () => {
     (_, rounds) => rounds < ROUNDS,
   ).finally(guest.stop);
   const results = measurements.map((measurement) => ({ shape: measurement.shape, ...compare(measurement) }));
-  const gaps = results.filter(({ shape }) => shape !== WAITING_LEADER).map(({ gap }) => gap);
+  const gaps = (sparse: boolean): Errors[] =>
+    results
+      .filter(({ shape }) => shape !== WAITING_LEADER && Boolean(shape.sparseReads) === sparse)
+      .map(({ gap }) => gap);
   return [
-    worstOf("A node's corrected share on hpet", 'The same on tsc', gaps),
+    worstOf("A node's corrected share on hpet", 'The same on tsc', gaps(false)),
+    worstOf('The same, with much time in a few costly rows', 'The same on tsc', gaps(true)),
     worstOf(
       "A part's corrected share on hpet",
       'The part timed alone',

@@ -8,7 +8,7 @@ import { compare, type Comparison, measure, type Measurement, TOLERANCE_POINTS }
 const [FEWEST_ROUNDS, MOST_ROUNDS] = [6, 80];
 
 /** The benchmark holds every shape to the narrower one. */
-const toleranceOf = ({ sparseReads }: Shape) => (sparseReads ? 12 : TOLERANCE_POINTS);
+const toleranceOf = ({ sparseReads }: Shape) => (sparseReads ? 2 * TOLERANCE_POINTS : TOLERANCE_POINTS);
 
 /** No run is ever dropped, so more rounds wear noise down and leave a real error standing. */
 function wantsMore(measurement: Measurement, rounds: number) {

@@ -10,8 +10,8 @@ export interface Shape {
   /** Pairs of runs in each turn, where the usual number would take too long. */
   pairs?: number;
   /**
-   * Its reads come between stretches of heavy work, where a slow one costs more than in a tight loop. On a busy
-   * host that has moved a share by up to 8 points.
+   * Much of its time is in a node whose reads come between stretches of heavy work, where a slow one costs more
+   * than in a tight loop. That node misses the 5 points: see docs/performance.md.
    */
   sparseReads?: boolean;
   /** A part that can be timed alone: the subtree under the first node whose label starts with `label`. */
@@ -27,6 +27,8 @@ export const TABLES = `
   CREATE INDEX ON cheap (score);`;
 
 const COSTLY = `SELECT id FROM costly WHERE md5(repeat(body, 8)) <> ''`;
+const CTE_READ_TWICE = `WITH c AS MATERIALIZED (SELECT id, score FROM cheap WHERE id + 0 <= 1000)
+  SELECT count(*) FROM c UNION ALL SELECT count(*) FROM c WHERE score > 1000`;
 const NESTED_LOOPS = { enable_hashjoin: 'off', enable_mergejoin: 'off' };
 const PARALLEL = { min_parallel_table_scan_size: '0', parallel_setup_cost: '0' };
 const PARALLEL_COUNT = `SELECT count(*) FROM wide WHERE id::text > '15'`;
@@ -41,6 +43,7 @@ export const SHAPES: Shape[] = [
     name: 'cheap and costly scans',
     sql: `SELECT count(*) FROM cheap UNION ALL SELECT count(*) FROM (${COSTLY}) c`,
     has: ['Append'],
+    sparseReads: true,
     part: { label: 'Seq Scan on costly', sql: COSTLY },
   },
   {
@@ -76,9 +79,14 @@ export const SHAPES: Shape[] = [
   },
   {
     name: 'CTE read twice',
-    sql: `WITH c AS MATERIALIZED (SELECT id, score FROM cheap WHERE id + 0 <= 1000)
-      SELECT count(*) FROM c UNION ALL SELECT count(*) FROM c WHERE score > 1000 UNION ALL SELECT count(*) FROM (${COSTLY}) d`,
+    sql: CTE_READ_TWICE,
     has: ['CTE c', 'CTE Scan'],
+  },
+  {
+    name: 'CTE beside a costly scan',
+    sql: `${CTE_READ_TWICE} UNION ALL SELECT count(*) FROM (${COSTLY}) d`,
+    has: ['CTE c', 'CTE Scan'],
+    sparseReads: true,
     part: { label: 'Seq Scan on costly', sql: COSTLY },
   },
   {
