@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Investigation } from '../../src/record/investigation';
 import { factsIn, findingIn, problemsIn, stepIn } from '../investigate';
 import type { Fault } from '../lab/faults/fault';
-import { prepareServer } from '../lab/faults/server';
+import { prepareServer, STATEMENTS } from '../lab/faults/server';
 import { during, faultNamed, investigateFault } from '../lab/faults/triage';
 import { startGuest, type Guest, type GuestUser } from '../lab/guest';
 import type { BootOptions } from '../lab/qemu';
@@ -116,10 +116,16 @@ describe('cgroup v2', () => {
 
   test.each([
     ['cpu-quota-pod', 'sql', { cpuQuota: 0.5, cpuQuotaCgroup: '/sys/fs/cgroup/pods/shop' }],
-    ['memory-limit-pod', 'plain', { memoryLimitFile: '/sys/fs/cgroup/pods/shop/memory.high' }],
     ['held-row-lock', 'plain', { blockerApplication: 'migration', sqlState: '55P03' }],
     ['slow-clock', 'plain', { clocksource: 'hpet' }],
   ] as const)('triage names %s first, as %s', expectTriageNames);
+
+  // The scorecard's parallel scan stands near the threshold, since an emulated page costs more than any real one.
+  test("triage names a pod's memory.high first", async () => {
+    const fault = { ...faultNamed('memory-limit-pod'), statement: STATEMENTS.scan };
+    const record = await during(fault.setUp(guest), () => run('triage', fault, 'plain'));
+    expectFirst(record, fault, { memoryLimitFile: '/sys/fs/cgroup/pods/shop/memory.high' });
+  });
 
   test("a lock on another row is in nobody's way", () => {
     const fault = faultNamed('held-row-lock');

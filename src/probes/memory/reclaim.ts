@@ -84,19 +84,25 @@ function killsOf(
 }
 
 /** A full cgroup always refaults for someone. The subject pays only for its own part. */
-function rereadMsOf(counters: Counters, { disk, kernel }: Budget, refaultBytes: number): number {
+function rereadMsOf(
+  counters: Counters,
+  { disk, kernel }: Budget,
+  refaultBytes: number,
+  processes: number,
+): number {
+  const use = cpuUseOf(counters);
   const fetchedBytes = riseOf(counters, `/proc/${counters.process?.pid}/io`, 'read_bytes');
   // Only its owner may see what a process read. Otherwise its share of the kernel's work stands for that.
-  const kernelShare = kernel / Math.max(1, kernel, cpuUseOf(counters).kernelMs - counters.watcherCpuMs);
+  const kernelShare = kernel / Math.max(1, kernel, use.kernelMs - counters.watcherCpuMs);
   const ownPages = Math.min(refaultBytes, fetchedBytes ?? refaultBytes * kernelShare) / counters.pageBytes;
   const readBytes = (riseOf(counters, VMSTAT, 'pgpgin') ?? 0) * 1024;
-  return (
-    disk * Math.min(1, refaultBytes / Math.max(1, readBytes)) + Math.min(kernel, ownPages * MOST_MS_PER_PAGE)
-  );
+  // With more workers than CPUs, each also waits while another reads its pages.
+  const workMs = ownPages * MOST_MS_PER_PAGE * Math.max(1, processes / use.count);
+  return disk * Math.min(1, refaultBytes / Math.max(1, readBytes)) + Math.min(kernel, workMs);
 }
 
 export function readMemory(
-  { wallMs, main }: Observation,
+  { wallMs, main, workers }: Observation,
   counters: Counters,
   budget: Budget,
 ): Reading<MemoryFacts> {
@@ -109,7 +115,7 @@ export function readMemory(
 
   // Reclaim runs in the kernel, and refaults wait for the disk, so it can have cost no more than those two.
   const exposedMs = main ? budget.kernel + budget.disk : wallMs;
-  const rereadMs = main ? rereadMsOf(counters, budget, refaultBytes ?? 0) : 0;
+  const rereadMs = main ? rereadMsOf(counters, budget, refaultBytes ?? 0, 1 + (workers?.count ?? 0)) : 0;
   const reclaimMs = active ? Math.min(exposedMs, Math.max(stallMs, rereadMs)) : 0;
 
   const shown = reached ?? limited[0];
