@@ -1,4 +1,5 @@
 // The playbooks on offer: the built-in ones, and those of a trusted workspace, which reload as they are saved.
+import { type FSWatcher, watch } from 'node:fs';
 import * as vscode from 'vscode';
 import { Failure, messageOf } from '../errors';
 import type { Playbook } from '../playbook/playbook';
@@ -14,16 +15,27 @@ export interface OwnPlaybook {
   problem?: string;
 }
 
-async function filesIn({ uri }: vscode.WorkspaceFolder): Promise<vscode.Uri[]> {
-  if (uri.scheme !== 'file') return [];
-  const folder = vscode.Uri.joinPath(uri, PLAYBOOK_FOLDER);
+function playbookFolders(): vscode.Uri[] {
+  const folders = vscode.workspace.isTrusted ? (vscode.workspace.workspaceFolders ?? []) : [];
+  return folders.flatMap(({ uri }) =>
+    uri.scheme === 'file' ? vscode.Uri.joinPath(uri, PLAYBOOK_FOLDER) : [],
+  );
+}
+
+async function filesIn(folder: vscode.Uri): Promise<vscode.Uri[]> {
   const entries = await vscode.workspace.fs.readDirectory(folder).then(undefined, () => []);
   const names = entries.map(([name]) => name).filter((name) => /\.ya?ml$/.test(name));
   return names.sort().map((name) => vscode.Uri.joinPath(folder, name));
 }
 
+async function versionOf(file: vscode.Uri): Promise<string> {
+  const stat = await vscode.workspace.fs.stat(file).then(undefined, () => undefined);
+  return `${file.path} ${stat?.mtime} ${stat?.size}`;
+}
+
 export class Playbooks {
-  private loading?: Promise<OwnPlaybook[]>;
+  private loaded?: { versions: string; playbooks: Promise<OwnPlaybook[]> };
+  private readonly folderWatchers = new Map<string, FSWatcher>();
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
 
@@ -35,6 +47,7 @@ export class Playbooks {
       watcher.onDidCreate(reload),
       watcher.onDidChange(reload),
       watcher.onDidDelete(reload),
+      { dispose: () => this.folderWatchers.forEach((each) => each.close()) },
       // The watcher is late, and misses files that go with their folder.
       vscode.workspace.onDidSaveTextDocument((document) => isPlaybookDocument(document) && reload()),
       vscode.workspace.onDidDeleteFiles(reload),
@@ -44,7 +57,7 @@ export class Playbooks {
   }
 
   reload(): void {
-    this.loading = undefined;
+    this.loaded = undefined;
     this.changed.fire();
   }
 
@@ -52,8 +65,13 @@ export class Playbooks {
     return (await import('../playbook/load')).builtInPlaybooks();
   }
 
-  own(): Promise<OwnPlaybook[]> {
-    return (this.loading ??= this.loadOwn());
+  /** No watcher sees every change, and an outdated playbook must not run, so each call looks at the files. */
+  async own(): Promise<OwnPlaybook[]> {
+    const files = (await Promise.all(playbookFolders().map((folder) => this.watchedFilesIn(folder)))).flat();
+    const versions = (await Promise.all(files.map(versionOf))).join('\n');
+    if (this.loaded && this.loaded.versions !== versions) this.reload();
+    this.loaded ??= { versions, playbooks: this.load(files) };
+    return this.loaded.playbooks;
   }
 
   async all(): Promise<Playbook[]> {
@@ -73,9 +91,20 @@ export class Playbooks {
     return (await import('../playbook/load')).loadPlaybook(id);
   }
 
-  private async loadOwn(): Promise<OwnPlaybook[]> {
-    const folders = vscode.workspace.isTrusted ? (vscode.workspace.workspaceFolders ?? []) : [];
-    const files = (await Promise.all(folders.map(filesIn))).flat();
+  /** VS Code's watchers can be blind to a folder that was made together with its parent. */
+  private async watchedFilesIn(folder: vscode.Uri): Promise<vscode.Uri[]> {
+    if (!this.folderWatchers.has(folder.path)) {
+      try {
+        const watcher = watch(folder.fsPath, () => this.reload()).on('error', () => watcher.close());
+        this.folderWatchers.set(folder.path, watcher);
+      } catch {
+        // Most workspaces have no such folder.
+      }
+    }
+    return filesIn(folder);
+  }
+
+  private async load(files: vscode.Uri[]): Promise<OwnPlaybook[]> {
     if (files.length === 0) return [];
 
     const { loadPlaybook } = await import('../playbook/load');
