@@ -61,7 +61,8 @@ async function rowsFor(format: string, print: typeof asText): Promise<Row[]> {
       work: `Refusing a ${format} plan of five times the limit`,
       beside: 'Reading one at the limit',
       measured: `${(refusedMs / largestMs).toFixed(1)}x (${formatFigure(refusedMs, 'ms')} against ${formatFigure(largestMs, 'ms')})`,
-      target: 'Quickly',
+      target: 'At most 1x',
+      met: refusedMs <= largestMs,
     },
   ];
 }

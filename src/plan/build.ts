@@ -75,7 +75,7 @@ export function buildPlan(explain: Explain, measured?: Times): Plan {
     values && tidy(values[index] ?? 0);
 
   return {
-    // A spread would give each node a hidden class of its own, which takes twice as long.
+    // A spread would give each node a hidden class of its own, which doubles the memory that a plan holds.
     nodes: nodes.map((node, index) =>
       Object.assign(describeNode(node), {
         totalMs: at(times?.totalMs, index),

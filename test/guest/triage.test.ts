@@ -125,6 +125,7 @@ describe('cgroup v2', () => {
     const fault = { ...faultNamed('memory-limit-pod'), statement: STATEMENTS.scan };
     const record = await during(fault.setUp(guest), () => run('triage', fault, 'plain'));
     expectFirst(record, fault, { memoryLimitFile: '/sys/fs/cgroup/pods/shop/memory.high' });
+    expect(findingIn(record, fault.finding).playbook).toBe(fault.playbook);
   });
 
   test("a lock on another row is in nobody's way", () => {
