@@ -78,9 +78,10 @@ export const CPU_FAULTS: TriageFault[] = [
     name: 'busy-neighbour',
     title: 'The same query is slower on some days',
     summary: 'Another container keeps both CPUs busy, with a higher weight',
-    setUp: spin(100, 20),
+    // The scheduler only roughly keeps to weights. With less work, or less of a gap, the query is at times not slowed.
+    setUp: spin(100, 10),
     setUpHarmless: spin(1, 100),
-    statement: STATEMENTS.compute,
+    statement: STATEMENTS.longCompute,
   },
   {
     ...CONTENTION,

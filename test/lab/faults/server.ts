@@ -30,6 +30,7 @@ export const SERVER: GuestPostgresOptions = {
 
 export const STATEMENTS = {
   compute: 'SELECT count(DISTINCT n % 1000) FROM generate_series(1, 80000) AS n',
+  longCompute: 'SELECT count(DISTINCT n % 1000) FROM generate_series(1, 240000) AS n',
   /** random() keeps it to one process. */
   scan: 'SELECT count(*) FROM orders WHERE random() < 0.5',
   parallelScan: "SELECT count(*) FROM orders WHERE id % 7 = 0 AND note <> ''",
