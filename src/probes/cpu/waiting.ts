@@ -1,16 +1,15 @@
 // Why did the subject wait for a CPU? A quota and a neighbour both show as run-queue time, so each gets only
 // as much of it as its own counters can account for.
 import * as z from 'zod';
-import { parseAllowedCpus } from '../../parsers/cpu-list';
 import { parsePidStat } from '../../parsers/proc-pid-stat';
-import { parseProcStat, type CpuTimes } from '../../parsers/proc-stat';
-import { sum } from '../../statistics';
+import { parseProcStat } from '../../parsers/proc-stat';
 import type { Reading } from '../probe';
 import type { Budget } from '../triage/budget';
 import { rise, riseOf, type Counters } from '../triage/counters';
 import type { TaskTimes } from '../triage/task-samples';
-import type { Observation } from '../triage/watch';
+import { workerCountOf, type Observation } from '../triage/watch';
 import { bindingQuota, hidesParents, NO_CGROUP, seesCpuCgroup } from './quota';
+import { allowedCpuUseOf, cpuUseOf } from './use';
 
 export const cpuFacts = z.object({
   userCpuMs: z.number().describe('CPU time outside the kernel, parallel workers included'),
@@ -37,25 +36,6 @@ export const cpuFacts = z.object({
 });
 export type CpuFacts = z.infer<typeof cpuFacts>;
 
-/** What the given CPUs, or all of them, did between the readings. */
-export function cpuUseOf({ before, after }: Counters, allowed?: number[]): CpuTimes & { count: number } {
-  const earlier = parseProcStat(before.get('/proc/stat') ?? '');
-  const all = [...parseProcStat(after.get('/proc/stat') ?? '')];
-  const mine = all.filter(([cpu]) => allowed?.includes(cpu));
-  // A container's /proc/stat may number its CPUs afresh.
-  const cpus = mine.length > 0 ? mine : all;
-  const used = (kind: keyof CpuTimes): number =>
-    sum(cpus.map(([cpu, times]) => Math.max(0, times[kind] - (earlier.get(cpu) ?? times)[kind])));
-  return {
-    count: cpus.length,
-    userMs: used('userMs'),
-    kernelMs: used('kernelMs'),
-    idleMs: used('idleMs'),
-    ioWaitMs: used('ioWaitMs'),
-    stealMs: used('stealMs'),
-  };
-}
-
 function hasEverCountedSteal({ after }: Counters): boolean {
   return [...parseProcStat(after.get('/proc/stat') ?? '').values()].some(({ stealMs }) => stealMs > 0);
 }
@@ -66,11 +46,6 @@ const NO_STEAL =
   "This kernel has counted no steal time since boot, so its hypervisor probably reports none. Look at the hypervisor's own figure for CPU wait or ready time.";
 
 const cpuMsOf = (tasks: TaskTimes | undefined): number => (tasks ? tasks.userMs + tasks.kernelMs : 0);
-
-function workerCountOf({ workers, waits = [] }: Observation): number {
-  const seen = waits.filter(({ role }) => role === 'worker').map(({ processes }) => processes);
-  return Math.max(workers?.count ?? 0, ...seen);
-}
 
 /** A worker's last moments fall between samples, but the postmaster counts them when it ends. */
 function ownCpuMs(observation: Observation, counters: Counters): number {
@@ -101,7 +76,7 @@ export function readCpu(
   onBareMetal: boolean,
 ): Reading<CpuFacts> {
   const { wallMs, main, workers } = observation;
-  const use = cpuUseOf(counters, main && parseAllowedCpus(counters.process?.status ?? ''));
+  const use = main ? allowedCpuUseOf(counters) : cpuUseOf(counters);
   // Busy time is counted in ticks, which a crowded hypervisor loses. Idle time is measured.
   const notIdleMs = counters.windowMs * use.count - use.idleMs - use.ioWaitMs - use.stealMs;
   const busyMs = Math.max(use.userMs + use.kernelMs, notIdleMs);

@@ -4,11 +4,11 @@ import { refaultsIn, type CgroupMemory } from '../../parsers/cgroup-memory';
 import { parsePressure } from '../../parsers/pressure';
 import { sum } from '../../statistics';
 import { NO_CGROUP, seesCpuCgroup } from '../cpu/quota';
-import { cpuUseOf } from '../cpu/waiting';
+import { allowedCpuUseOf, cpuUseOf } from '../cpu/use';
 import type { Reading } from '../probe';
 import type { Budget } from '../triage/budget';
 import { counterIn, rise, riseOf, type Counters } from '../triage/counters';
-import type { Observation } from '../triage/watch';
+import { workerCountOf, type Observation } from '../triage/watch';
 import { limitedLevels, memoryLevelsOf, type MemoryLevel } from './levels';
 import { roundMegabytes } from './sizes';
 
@@ -90,22 +90,22 @@ function rereadMsOf(
   refaultBytes: number,
   processes: number,
 ): number {
-  const use = cpuUseOf(counters);
   const fetchedBytes = riseOf(counters, `/proc/${counters.process?.pid}/io`, 'read_bytes');
   // Only its owner may see what a process read. Otherwise its share of the kernel's work stands for that.
-  const kernelShare = kernel / Math.max(1, kernel, use.kernelMs - counters.watcherCpuMs);
+  const kernelShare = kernel / Math.max(1, kernel, cpuUseOf(counters).kernelMs - counters.watcherCpuMs);
   const ownPages = Math.min(refaultBytes, fetchedBytes ?? refaultBytes * kernelShare) / counters.pageBytes;
   const readBytes = (riseOf(counters, VMSTAT, 'pgpgin') ?? 0) * 1024;
   // With more workers than CPUs, each also waits while another reads its pages.
-  const workMs = ownPages * MOST_MS_PER_PAGE * Math.max(1, processes / use.count);
+  const workMs = ownPages * MOST_MS_PER_PAGE * Math.max(1, processes / allowedCpuUseOf(counters).count);
   return disk * Math.min(1, refaultBytes / Math.max(1, readBytes)) + Math.min(kernel, workMs);
 }
 
 export function readMemory(
-  { wallMs, main, workers }: Observation,
+  observation: Observation,
   counters: Counters,
   budget: Budget,
 ): Reading<MemoryFacts> {
+  const { wallMs, main } = observation;
   const levels = memoryLevelsOf(counters.process, counters.before);
   const limited = limitedLevels(levels);
   const hitsOf = (level: MemoryLevel): number => riseIn(counters, level, (memory) => memory.limitHits) ?? 0;
@@ -115,7 +115,7 @@ export function readMemory(
 
   // Reclaim runs in the kernel, and refaults wait for the disk, so it can have cost no more than those two.
   const exposedMs = main ? budget.kernel + budget.disk : wallMs;
-  const rereadMs = main ? rereadMsOf(counters, budget, refaultBytes ?? 0, 1 + (workers?.count ?? 0)) : 0;
+  const rereadMs = main ? rereadMsOf(counters, budget, refaultBytes ?? 0, 1 + workerCountOf(observation)) : 0;
   const reclaimMs = active ? Math.min(exposedMs, Math.max(stallMs, rereadMs)) : 0;
 
   const shown = reached ?? limited[0];

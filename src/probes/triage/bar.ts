@@ -1,6 +1,7 @@
 // The stacked bar. Whatever is named more closely is taken out of the part that holds it, so the whole stays the same.
 import type { BlockOf } from '../../record/blocks';
-import { cpuUseOf, type CpuFacts } from '../cpu/waiting';
+import { cpuUseOf } from '../cpu/use';
+import type { CpuFacts } from '../cpu/waiting';
 import type { MemoryFacts } from '../memory/reclaim';
 import type { StorageFacts } from '../storage/waiting';
 import type { Budget } from './budget';

@@ -129,3 +129,9 @@ export function observationOf(evidence: readonly Evidence[]): Observation {
       "This role cannot see what other roles' sessions wait for. Grant it `pg_read_all_stats`.",
   };
 }
+
+/** A brief worker may show in only one kind of sample. */
+export function workerCountOf({ workers, waits = [] }: Observation): number {
+  const seen = waits.filter(({ role }) => role === 'worker').map(({ processes }) => processes);
+  return Math.max(workers?.count ?? 0, ...seen);
+}

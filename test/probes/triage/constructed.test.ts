@@ -90,6 +90,19 @@ test("PostgreSQL 18's wait for an I/O worker, beside idle disks, is the page cac
   expect(findingIn(record, 'slow-storage').verdict).toBe('ruled-out');
 });
 
+test('reclaim costs more where workers outnumber the CPUs that they may use', async () => {
+  const reclaimMsOn = async (cpus: string) => {
+    const worker = '{"role":"worker","state":"active","ms":0,"processes":1}';
+    const record = await triage('memory-limit', (output) =>
+      output.startsWith('{"role"')
+        ? `${worker}\n${output}`
+        : output.replace(/(Cpus_allowed_list:\t)0-1/g, `$1${cpus}`),
+    );
+    return Number(factsIn(record).reclaimMs);
+  };
+  expect(await reclaimMsOn('0')).toBeGreaterThan(await reclaimMsOn('0-1'));
+});
+
 test('a full disk has the code of a full /dev/shm, and is not taken for it', () => {
   const failing = (message: string) =>
     readFailure({ wallMs: 1, output: '', error: { sqlState: '53100', message } }, false);
