@@ -5,19 +5,15 @@ import { createWriteStream } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
-import { spreadOf, sum } from '../../src/statistics';
+import { sum } from '../../src/statistics';
+import { formatFigure } from '../../src/units';
 import { scratchFolder } from '../../test/lab/scratch';
 import type { Row } from './row';
+import { costsOf, type Cost } from './turns';
 
 const MB = 1_000_000;
-const RUNS = 3;
 const DEPTH = 24;
 const PERIOD = 10_101_010;
-
-interface Cost {
-  seconds: number;
-  peakMb: number;
-}
 
 /** Constructed, in perf's format. No two stacks are alike, which is the costliest case for folding. */
 function sample(serial: number): string {
@@ -44,27 +40,21 @@ async function writeStream(file: string, bytes: number): Promise<number> {
   return samples;
 }
 
-async function pipe(file: string, reader: string[]): Promise<{ seconds: number; output: string }> {
+async function pipe(file: string, reader: string[]): Promise<{ ms: number; output: string }> {
   const started = performance.now();
   const { stdout: output } = await promisify(execFile)('sh', ['-c', 'cat "$0" | "$@"', file, ...reader]);
-  return { seconds: (performance.now() - started) / 1000, output };
+  return { ms: performance.now() - started, output };
 }
-
-const medianOf = (values: number[]): number => spreadOf(values).median;
 
 async function costOfFolding(folder: string, file: string, samples: number): Promise<Cost> {
-  const costs: Cost[] = [];
-  for (let run = 0; run < RUNS; run++) {
-    const { seconds, output } = await pipe(file, [process.execPath, path.join(folder, 'fold.js')]);
-    const result = JSON.parse(output) as { peakMb: number; weights: number[] };
-    if (sum(result.weights) !== samples * PERIOD) throw new Error('Folding lost some of the samples.');
-    costs.push({ seconds, peakMb: result.peakMb });
-  }
-  return {
-    seconds: medianOf(costs.map(({ seconds }) => seconds)),
-    peakMb: Math.max(...costs.map(({ peakMb }) => peakMb)),
-  };
+  const { ms, output } = await pipe(file, [process.execPath, path.join(folder, 'fold.js')]);
+  const { peakMb, weights } = JSON.parse(output) as { peakMb: number; weights: number[] };
+  if (sum(weights) !== samples * PERIOD) throw new Error('Folding lost some of the samples.');
+  return { ms, peakMb };
 }
+
+const against = (a: Cost, b: Cost): string =>
+  `${formatFigure(a.ms, 'ms')} against ${formatFigure(b.ms, 'ms')}`;
 
 export async function foldStacks(): Promise<Row[]> {
   const scratch = await scratchFolder('fold');
@@ -74,26 +64,27 @@ export async function foldStacks(): Promise<Row[]> {
     await build({ entryPoints, bundle: true, platform: 'node', outdir: scratch.path, logLevel: 'error' });
     const [whole, tenth] = [path.join(scratch.path, 'whole'), path.join(scratch.path, 'tenth')];
     const stacks = await writeStream(whole, 100 * MB);
-    const large = await costOfFolding(scratch.path, whole, stacks);
-    const small = await costOfFolding(scratch.path, tenth, await writeStream(tenth, 10 * MB));
-    const counts: number[] = [];
-    for (let run = 0; run < RUNS; run++) counts.push((await pipe(whole, ['wc', '-l'])).seconds);
-    const wcSeconds = medianOf(counts);
+    const fewStacks = await writeStream(tenth, 10 * MB);
+    const [large, small, wc] = await costsOf([
+      () => costOfFolding(scratch.path, whole, stacks),
+      () => costOfFolding(scratch.path, tenth, fewStacks),
+      async () => ({ ms: (await pipe(whole, ['wc', '-l'])).ms, peakMb: NaN }),
+    ]);
 
-    const [time, memory] = [large.seconds / small.seconds, large.peakMb / small.peakMb];
+    const [time, memory] = [large.ms / small.ms, large.peakMb / small.peakMb];
     const work = `Folding 100 MB of \`perf script\` output (${stacks.toLocaleString('en-US')} distinct stacks)`;
     return [
       {
         work,
         beside: '`wc -l` on the same stream',
-        measured: `${(large.seconds / wcSeconds).toFixed(0)}x (${large.seconds.toFixed(2)} s against ${wcSeconds.toFixed(2)} s), in ${large.peakMb.toFixed(0)} MB`,
+        measured: `${(large.ms / wc.ms).toFixed(0)}x (${against(large, wc)}), in ${large.peakMb.toFixed(0)} MB`,
         target: 'Streamed, under 200 MB',
         met: large.peakMb < 200,
       },
       {
         work: 'Folding ten times the stacks',
         beside: '10 MB of them',
-        measured: `${time.toFixed(1)}x the time (${large.seconds.toFixed(2)} s against ${small.seconds.toFixed(2)} s), ${memory.toFixed(1)}x the memory`,
+        measured: `${time.toFixed(1)}x the time (${against(large, small)}), ${memory.toFixed(1)}x the memory`,
         target: 'At most 10x',
         met: time <= 10 && memory <= 10,
       },

@@ -3,6 +3,7 @@ import { parseFoldedStacks } from '../../src/parsers/folded-stacks';
 import { PerfScriptReader } from '../../src/parsers/perf-script';
 import { framesThatTellHotspot } from '../../src/probes/profile/hotspots';
 import { SampleSummary } from '../../src/probes/profile/samples';
+import { peakMb } from './memory';
 
 const summary = new SampleSummary({ telling: framesThatTellHotspot });
 const reader = new PerfScriptReader(summary);
@@ -12,5 +13,5 @@ process.stdin.on('data', (chunk: string) => reader.push(chunk));
 process.stdin.on('end', () => {
   reader.end();
   const weights = parseFoldedStacks(summary.finish().text).map(({ weight }) => weight);
-  console.log(JSON.stringify({ peakMb: process.resourceUsage().maxRSS / 1024, weights }));
+  console.log(JSON.stringify({ peakMb: peakMb(), weights }));
 });

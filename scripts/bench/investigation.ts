@@ -15,7 +15,7 @@ import { type Postgres, startPostgres } from '../../test/lab/postgres';
 import { runProgram } from '../../test/lab/processes';
 import { type Sshd, startSshd } from '../../test/lab/sshd';
 import type { Benchmark, Row } from './row';
-import { byTurns, mediansOf } from './turns';
+import { byTurns, elapsedMs, mediansOf } from './turns';
 
 /** A difference of 3% takes many pairs to see. */
 const SAMPLING_PAIRS = 41;
@@ -27,12 +27,6 @@ interface Servers {
 }
 
 const ms = (value: number): string => formatFigure(value, 'ms');
-
-async function elapsedMs(work: () => Promise<unknown>): Promise<number> {
-  const started = performance.now();
-  await work();
-  return performance.now() - started;
-}
 
 async function runCli(playbook: string, sql: string, { postgres, sshd }: Servers): Promise<Investigation> {
   const target = ['--ssh', sshd.alias, '--ssh-config', sshd.sshConfig, '--db', postgres.url];

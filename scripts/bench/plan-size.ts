@@ -1,39 +1,24 @@
 // How reading a plan, with its self times and advice, grows with its nodes, and how soon one too large is refused.
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { LIMITS } from '../../src/plan/explain';
 import { readPlan } from '../../src/plan/read';
 import { formatFigure } from '../../src/units';
 import { asJson, asText, wide } from '../../test/plan/generate';
+import { heldBytes } from './memory';
 import type { Benchmark, Row } from './row';
-import { mediansOf } from './turns';
+import { elapsedMs, mediansOf } from './turns';
 
 const [FEW, MANY] = [500, 5000];
 
-function elapsedMs(texts: string[]): number {
-  const start = performance.now();
+function readOrRefuse(texts: string[]): void {
   try {
     for (const text of texts) readPlan(text);
   } catch (error) {
     if (!String(error).includes('the limit')) throw error;
   }
-  return performance.now() - start;
 }
 
 const typicalMs = (batches: string[][]): Promise<number[]> =>
-  mediansOf(batches.map((texts) => () => elapsedMs(texts)));
-
-/** The heap that one plan holds. Many copies lift it above the collector's own noise. */
-function heldBytes(text: string, copies: number): number {
-  setFlagsFromString('--expose-gc');
-  const collect = runInNewContext('gc') as () => void;
-  const heapBytes = (): number => (collect(), process.memoryUsage().heapUsed);
-  // Regular expressions keep the last text that they saw, which would be freed while measuring.
-  readPlan(text);
-  const before = heapBytes();
-  const plans = Array.from({ length: copies }, () => readPlan(text));
-  return (heapBytes() - before) / plans.length;
-}
+  mediansOf(batches.map((texts) => () => elapsedMs(() => readOrRefuse(texts))));
 
 function growth(work: string, [few, many]: number[], unit: 'ms' | 'bytes'): Row {
   const ratio = (many / few).toFixed(1);
@@ -54,9 +39,10 @@ async function rowsFor(format: string, print: typeof asText): Promise<Row[]> {
   const [largestMs, refusedMs] = await typicalMs(
     [LIMITS.nodes, 5 * LIMITS.nodes].map((nodes) => [print(wide(nodes))]),
   );
+  const held = [await heldBytes(() => readPlan(few), 100), await heldBytes(() => readPlan(many), 10)];
   return [
     growth(`Time to read ${plan}`, [tenMs / 10, manyMs], 'ms'),
-    growth(`Memory held by ${plan}`, [heldBytes(few, 100), heldBytes(many, 10)], 'bytes'),
+    growth(`Memory held by ${plan}`, held, 'bytes'),
     {
       work: `Refusing a ${format} plan of five times the limit`,
       beside: 'Reading one at the limit',

@@ -1,12 +1,10 @@
 // Splits one file in a process of its own, and prints what that cost: split-file pgplumb|libpg-query FILE
 import { readFileSync } from 'node:fs';
 import { splitStatements } from '../../src/sql/split';
+import { peakMb } from './memory';
+import type { Cost } from './turns';
 
-export interface Cost {
-  statements: number;
-  ms: number;
-  peakMb: number;
-}
+export type Split = Cost & { statements: number };
 
 async function counterFor(splitter: string): Promise<(text: string) => number> {
   if (splitter === 'pgplumb') return (text) => splitStatements(text).length;
@@ -20,7 +18,5 @@ void counterFor(process.argv[2]).then((count) => {
   const started = performance.now();
   const statements = count(text);
   const ms = performance.now() - started;
-  // Unlike getrusage's peak, this one is not inherited from the parent.
-  const peakKb = /^VmHWM:\s*(\d+)/m.exec(readFileSync('/proc/self/status', 'utf8'))?.[1];
-  console.log(JSON.stringify({ statements, ms, peakMb: Number(peakKb) / 1024 } satisfies Cost));
+  console.log(JSON.stringify({ statements, ms, peakMb: peakMb() } satisfies Split));
 });

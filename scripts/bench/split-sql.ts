@@ -2,12 +2,11 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { build } from 'esbuild';
-import { spreadOf } from '../../src/statistics';
 import { REPOSITORY, runProgram } from '../../test/lab/processes';
 import { scratchFolder } from '../../test/lab/scratch';
 import type { Row } from './row';
-import type { Cost } from './split-file';
-import { byTurns } from './turns';
+import type { Split } from './split-file';
+import { costsOf, type Cost } from './turns';
 
 const BYTES = 5_000_000;
 const STATEMENTS_PER_BLOCK = 3;
@@ -31,18 +30,10 @@ async function costOf(folder: string, splitter: string, blocks: number): Promise
   await writeFile(file, Array.from({ length: blocks }, (_, n) => block(n)).join(''));
   const statements = blocks * STATEMENTS_PER_BLOCK;
   const output = await runProgram(process.execPath, [path.join(folder, 'split-file.js'), splitter, file]);
-  const cost = JSON.parse(output) as Cost;
+  const cost = JSON.parse(output) as Split;
   if (cost.statements !== statements)
     throw new Error(`${splitter} found ${cost.statements} of ${statements} statements.`);
   return cost;
-}
-
-function typical(costs: Cost[]): Cost {
-  return {
-    statements: costs[0].statements,
-    ms: spreadOf(costs.map(({ ms }) => ms)).median,
-    peakMb: Math.max(...costs.map(({ peakMb }) => peakMb)),
-  };
 }
 
 const spell = ({ ms, peakMb }: Cost): string => `${ms.toFixed(0)} ms in ${peakMb.toFixed(0)} MB`;
@@ -54,13 +45,11 @@ export async function splitSql(): Promise<Row[]> {
     const entryPoints = [path.join(import.meta.dirname, 'split-file.ts')];
     await build({ entryPoints, bundle: true, packages: 'external', platform: 'node', outdir: scratch.path });
     const tenthBlocks = Math.ceil(BYTES / 10 / block(5000).length);
-    const [tenth, whole, parser] = (
-      await byTurns([
-        () => costOf(scratch.path, 'pgplumb', tenthBlocks),
-        () => costOf(scratch.path, 'pgplumb', 10 * tenthBlocks),
-        () => costOf(scratch.path, 'libpg-query', 10 * tenthBlocks),
-      ])
-    ).map(typical);
+    const [tenth, whole, parser] = await costsOf([
+      () => costOf(scratch.path, 'pgplumb', tenthBlocks),
+      () => costOf(scratch.path, 'pgplumb', 10 * tenthBlocks),
+      () => costOf(scratch.path, 'libpg-query', 10 * tenthBlocks),
+    ]);
 
     const [speed, time, memory] = [parser.ms / whole.ms, whole.ms / tenth.ms, whole.peakMb / tenth.peakMb];
     return [

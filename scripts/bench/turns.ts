@@ -18,3 +18,22 @@ export async function mediansOf(
 ): Promise<number[]> {
   return (await byTurns(measures, rounds)).map((values) => spreadOf(values).median);
 }
+
+export interface Cost {
+  ms: number;
+  peakMb: number;
+}
+
+/** Gives each measure's median time, and its highest peak. */
+export async function costsOf(measures: (() => Promise<Cost>)[], rounds?: number): Promise<Cost[]> {
+  return (await byTurns(measures, rounds)).map((costs) => ({
+    ms: spreadOf(costs.map(({ ms }) => ms)).median,
+    peakMb: Math.max(...costs.map(({ peakMb }) => peakMb)),
+  }));
+}
+
+export async function elapsedMs(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
