@@ -29,6 +29,7 @@ export const COMMANDS = [
   'learn',
   'openAsLesson',
   'openGuide',
+  'openManual',
 ] as const;
 
 export type CommandName = (typeof COMMANDS)[number];

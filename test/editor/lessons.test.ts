@@ -117,3 +117,17 @@ test('a guide opens from the installed package', async () => {
   await ui.pick('strace');
   await expectText(editor.webview().locator('h1')).toBe('Reading strace');
 });
+
+test('the manual opens from the installed package, with its screenshots and links', async () => {
+  await editor.runCommand('View: Close All Editors');
+  await editor.runCommand('pgplumb: Open the Manual');
+  const page = editor.webview();
+  await expectText(page.locator('h1')).toBe('pgplumb');
+  const widths = () =>
+    page
+      .locator('img')
+      .evaluateAll((images) => images.map((image) => (image as HTMLImageElement).naturalWidth));
+  await expect.poll(widths, PATIENCE).toEqual([1400, 1400, 1400]);
+  await page.getByRole('link', { name: 'Safety', exact: true }).click();
+  await expectText(page.locator('h1')).toBe('Safety');
+});

@@ -1,6 +1,6 @@
 // What each command does. This module and all behind it load at the first command, not at activation.
 import type { Aim, CommandName } from '../../workspace/command-ids';
-import { learn, openAsLesson, openGuide } from '../lessons/commands';
+import { learn, openAsLesson } from '../lessons/commands';
 import { forgetPasswords } from '../prompts';
 import type { Services } from '../services';
 import { addTarget } from './add-target';
@@ -10,6 +10,7 @@ import { exportRecord } from './export';
 import { runAgain } from './follow-up';
 import { cancel, compare, deleteInvestigation, openInvestigation } from './history';
 import { investigate, investigateRunning, investigateWith } from './investigate';
+import { openGuide, openManual } from './manual';
 import { investigateAll } from './investigate-all';
 import { newPlaybook, openPlaybook } from './own-playbooks';
 import { editParameters } from './parameters';
@@ -44,4 +45,5 @@ export const HANDLERS: Record<CommandName, (services: Services, aim: Aim) => Pro
   learn,
   openAsLesson,
   openGuide,
+  openManual,
 };

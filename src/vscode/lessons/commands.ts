@@ -1,7 +1,6 @@
-// Choosing a recorded case, a record whose playbook asks questions, or a guide.
+// Choosing a recorded case, or a record whose playbook asks questions.
 import * as vscode from 'vscode';
 import { Failure } from '../../errors';
-import { installedFile } from '../../installation';
 import { type Case, listCases, loadCase, recordingFile } from '../../lesson/cases';
 import { lessonIn } from '../../record/lesson';
 import type { Aim } from '../../workspace/command-ids';
@@ -10,14 +9,6 @@ import { recordAt } from '../records';
 import type { Services } from '../services';
 import { showLesson } from './lesson-panel';
 import { answersIn } from './progress';
-
-const GUIDES = [
-  { label: 'perf', description: 'Counting events and sampling stacks', file: 'perf.md' },
-  { label: 'strace', description: 'Listing system calls', file: 'strace.md' },
-  { label: 'gdb', description: 'Disassembling a function', file: 'gdb.md' },
-  { label: 'dmesg', description: "The kernel's log", file: 'dmesg.md' },
-  { label: 'Flame graphs', description: 'Where the time went, as one picture', file: 'flame-graphs.md' },
-];
 
 async function pickCase({ context }: Services, cases: Case[]): Promise<Case> {
   const items = cases.map((script, index) => {
@@ -60,12 +51,4 @@ export async function openAsLesson(services: Services, aim: Aim): Promise<void> 
     );
   }
   showLesson(services, { lesson, record: uri });
-}
-
-export async function openGuide(): Promise<void> {
-  const { file } = await answered(vscode.window.showQuickPick(GUIDES, { placeHolder: 'How to read…' }));
-  await vscode.commands.executeCommand(
-    'markdown.showPreview',
-    vscode.Uri.file(installedFile('docs', 'guides', file)),
-  );
 }
