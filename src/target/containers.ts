@@ -1,6 +1,6 @@
 // The containers running on this machine, from `docker ps`:
 //   shop-db <TAB> postgres:17 <TAB> 0.0.0.0:5433->5432/tcp, [::]:5433->5432/tcp
-import { outputOf } from './local';
+import { outputOf } from './programs';
 import { ignore } from './waiting';
 
 export interface RunningContainer {

@@ -1,6 +1,6 @@
 // A connection carried by a shell's input and output: into a container, or past an sshd that forwards nothing.
 import type { Duplex } from 'node:stream';
-import { socketOf } from '../local';
+import { socketOf } from '../programs';
 import { sh, type Script } from '../quote';
 import type { Address } from '../transport';
 import type { ShellChannel } from './channel';

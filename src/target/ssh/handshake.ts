@@ -2,8 +2,8 @@
 import type { Duplex } from 'node:stream';
 import ssh2, { type AuthHandlerMiddleware, type ServerHostKeyAlgorithm } from 'ssh2';
 import { Failure } from '../../errors';
+import { networkReason } from '../dial';
 import { CONNECT_TIMEOUT_MS } from '../limits';
-import { networkReason } from '../local';
 import type { Prompts } from '../prompts';
 import type { Surroundings } from '../transport';
 import { unlessAborted } from '../waiting';

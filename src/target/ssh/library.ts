@@ -2,7 +2,8 @@
 import type { Duplex } from 'node:stream';
 import type { Client, ClientChannel } from 'ssh2';
 import { Failure, messageOf } from '../../errors';
-import { dialDirectly, networkReason, pipesOf, socketOf, startProcess } from '../local';
+import { dialDirectly, networkReason } from '../dial';
+import { pipesOf, socketOf, startProcess } from '../programs';
 import { ShellChannel, type Pipes } from '../shell/channel';
 import { ForwardingRefused, type Address, type Surroundings, type Transport } from '../transport';
 import { ignore, unlessAborted, within } from '../waiting';

@@ -3,7 +3,8 @@ import { access } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { Failure, messageOf } from '../../errors';
-import { homeOf, localUser, outputOf } from '../local';
+import { homeOf, localUser } from '../local';
+import { outputOf } from '../programs';
 import { readConfigFile, splitWords, type Directives } from './config-file';
 
 export interface SshOptions {

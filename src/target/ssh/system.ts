@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { outputOf, pipesOf, startProcess } from '../local';
+import { outputOf, pipesOf, startProcess } from '../programs';
 import { ShellChannel } from '../shell/channel';
 import { ForwardingRefused, type Surroundings, type Transport } from '../transport';
 import { ignore, unlessAborted } from '../waiting';
