@@ -4,6 +4,7 @@ import { writeRecord } from '../src/record/file';
 import { investigate, problemsIn } from '../test/investigate';
 import { faultNamed } from '../test/lab/faults/triage';
 import { type Guest, startGuest } from '../test/lab/guest';
+import { chosenOf } from './choose';
 import { type Scene, sceneNamed, sceneOf } from './scenes';
 import { runMain } from './setup/foreground';
 
@@ -49,12 +50,9 @@ async function inGuest(boot: Scene['boot'], work: (guest: Guest) => Promise<void
 }
 
 async function main(): Promise<number> {
-  const wanted = process.argv.slice(2);
-  const unknown = wanted.find((id) => !Object.hasOwn(CASES, id));
-  if (unknown)
-    throw new Error(`There is no case "${unknown}". Choose from ${Object.keys(CASES).join(', ')}.`);
+  const wanted = chosenOf('case', Object.keys(CASES), process.argv.slice(2));
   const cases = Object.entries(CASES)
-    .filter(([id]) => wanted.length === 0 || wanted.includes(id))
+    .filter(([id]) => wanted.includes(id))
     .map(([id, scene]) => ({ id, scene }));
 
   let failures = 0;

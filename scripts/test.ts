@@ -4,6 +4,7 @@ import { mkdir, readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { builtPackage } from '../test/lab/package';
 import { REPOSITORY } from '../test/lab/processes';
+import { chosenOf } from './choose';
 import { runInForeground, runMain } from './setup/foreground';
 import { installPackages } from './setup/install';
 import { prepareTier, type Tier, TIERS } from './setup/tiers';
@@ -40,10 +41,12 @@ async function main(): Promise<number> {
 }
 
 function chooseTiers(names: string[]): Tier[] {
-  const known = TIERS.map((tier) => tier.name);
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown) throw new Error(`There is no tier "${unknown}". Choose from ${known.join(', ')}.`);
-  return TIERS.filter((tier) => names.length === 0 || names.includes(tier.name));
+  const chosen = chosenOf(
+    'tier',
+    TIERS.map(({ name }) => name),
+    names,
+  );
+  return TIERS.filter(({ name }) => chosen.includes(name));
 }
 
 function skip(tier: Tier, obstacle: string): Outcome {

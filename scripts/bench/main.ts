@@ -1,5 +1,6 @@
 // `npm run bench [-- NAME...]`: measures each pair in one run, and prints Markdown tables.
 import { cpus } from 'node:os';
+import { chosenOf } from '../choose';
 import { runMain } from '../setup/foreground';
 import { installPackages } from '../setup/install';
 import { prepareTier, TIERS } from '../setup/tiers';
@@ -37,10 +38,7 @@ function mainTable(rows: Row[]): Table {
 }
 
 async function main(): Promise<number> {
-  const known = Object.keys(BENCHMARKS);
-  const names = process.argv.length > 2 ? process.argv.slice(2) : known;
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown) throw new Error(`There is no benchmark "${unknown}". Choose from ${known.join(', ')}.`);
+  const names = chosenOf('benchmark', Object.keys(BENCHMARKS), process.argv.slice(2));
   await installPackages(TIERS.flatMap(({ requirements = [] }) => requirements));
   await Promise.all(TIERS.map(prepareTier));
 

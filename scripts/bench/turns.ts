@@ -25,8 +25,8 @@ export interface Cost {
 }
 
 /** Gives each measure's median time, and its highest peak. */
-export async function costsOf(measures: (() => Promise<Cost>)[], rounds?: number): Promise<Cost[]> {
-  return (await byTurns(measures, rounds)).map((costs) => ({
+export async function costsOf(measures: (() => Promise<Cost>)[]): Promise<Cost[]> {
+  return (await byTurns(measures)).map((costs) => ({
     ms: spreadOf(costs.map(({ ms }) => ms)).median,
     peakMb: Math.max(...costs.map(({ peakMb }) => peakMb)),
   }));

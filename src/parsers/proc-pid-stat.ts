@@ -6,21 +6,26 @@
 export const TICK_MS = 10;
 
 export interface PidStat {
+  pid: number;
   name: string;
   parentPid: number;
   cpuMs: number;
   /** CPU time of the children that have ended. */
   endedChildrenMs: number;
+  /** When it started, counted from the boot. */
+  startMs: number;
 }
 
 export function parsePidStat(text: string): PidStat | undefined {
-  const [, name, rest] = /^\d+ \((.*)\) (.*)$/s.exec(text.trim()) ?? [];
+  const [, pid, name, rest] = /^(\d+) \((.*)\) (.*)$/s.exec(text.trim()) ?? [];
   const fields = rest?.split(' ') ?? [];
-  if (name === undefined || fields.length < 15) return undefined;
+  if (name === undefined || fields.length < 20) return undefined;
   return {
+    pid: Number(pid),
     name,
     parentPid: Number(fields[1]),
     cpuMs: (Number(fields[11]) + Number(fields[12])) * TICK_MS,
     endedChildrenMs: (Number(fields[13]) + Number(fields[14])) * TICK_MS,
+    startMs: Number(fields[19]) * TICK_MS,
   };
 }

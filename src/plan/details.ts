@@ -1,7 +1,8 @@
 // The fields that have no place of their own in the stored plan, as text.
+import { isObject } from '../objects';
 import type { Detail } from '../record/plan';
 import { formatFigure } from '../units';
-import { type Fields, isFields } from './explain';
+import type { Fields } from './explain';
 
 const SHOWN_ELSEWHERE = new Set([
   ...['Plan', 'Plans', 'Node Type', 'Parent Relationship', 'Subplan Name', 'Parallel Aware', 'Async Capable'],
@@ -27,14 +28,14 @@ function valueOf(key: string, value: unknown, nesting: number): string {
     return key.endsWith('Identifier') ? String(value) : value.toLocaleString('en-US');
   }
   if (Array.isArray(value)) {
-    return value.map((item) => valueOf(key, item, nesting + 1)).join(value.some(isFields) ? '; ' : ', ');
+    return value.map((item) => valueOf(key, item, nesting + 1)).join(value.some(isObject) ? '; ' : ', ');
   }
-  if (!isFields(value)) return typeof value === 'string' || value === true ? String(value) : '';
+  if (!isObject(value)) return typeof value === 'string' || value === true ? String(value) : '';
   return Object.entries(value)
     .filter(saysSomething)
     .map(([name, inner]) => {
       const text = valueOf(name, inner, nesting + 1);
-      return text && (isFields(inner) ? `${name} (${text})` : `${name}: ${text}`);
+      return text && (isObject(inner) ? `${name} (${text})` : `${name}: ${text}`);
     })
     .filter(Boolean)
     .join(', ');

@@ -1,5 +1,6 @@
 // EXPLAIN's output as a tree. Text plans are given the field names of JSON plans, so one code reads both.
 import { Failure } from '../errors';
+import { isObject } from '../objects';
 
 export const LIMITS = { characters: 20_000_000, lines: 1_000_000, nodes: 10_000, depth: 500 };
 export const TOO_DEEP = `the plan is more than ${LIMITS.depth} levels deep, which is the limit.`;
@@ -25,10 +26,6 @@ export interface Explain {
   fields: Fields;
 }
 
-export function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** EXPLAIN prints no negative figure, and none that a product of two could overflow. */
 export function numberIn(fields: Fields, key: string): number | undefined {
   const value = fields[key];
@@ -43,12 +40,12 @@ export function textIn(fields: Fields, key: string): string | undefined {
 
 export function groupIn(fields: Fields, key: string): Fields {
   const value = fields[key];
-  return isFields(value) ? value : {};
+  return isObject(value) ? value : {};
 }
 
 export function groupsIn(fields: Fields, key: string): Fields[] {
   const value = fields[key];
-  return Array.isArray(value) ? value.filter(isFields) : [];
+  return Array.isArray(value) ? value.filter(isObject) : [];
 }
 
 export function failAt(line: number, problem: string): never {

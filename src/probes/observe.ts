@@ -23,8 +23,8 @@ export type Observer = (watched: Watched) => Promise<() => Promise<void>>;
 export interface Workload {
   /** EXPLAIN's options, to run the statement under it. */
   explain?: string;
-  /** `SET LOCAL` for the statement. */
-  settings?: Record<string, string>;
+  /** A tracer on one PID misses parallel workers. With none to launch, the backend runs the same plan alone. */
+  withoutWorkers?: boolean;
   /** The longest to watch a backend, a process or the host, for a costly tracer. */
   maxSeconds?: number;
 }
@@ -90,7 +90,7 @@ export async function observe(
   if (subject.kind === 'plan') throw new Unavailable('A saved plan cannot be watched.');
   if (subject.kind === 'statement') {
     return target.database().session(async (session) => {
-      for (const [name, value] of Object.entries(workload.settings ?? {})) await session.set(name, value);
+      if (workload.withoutWorkers) await session.set('max_parallel_workers', '0');
       const watched = { ...ofBackend(session.backendPid), session };
       await around(observers, watched, () => runStatement(context, session, workload.explain));
     });

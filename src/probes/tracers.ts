@@ -2,6 +2,8 @@
 import { Unavailable } from '../errors';
 import { sh, type Script } from '../target/quote';
 import type { CommandResult, Host } from '../target/target';
+import { commandObserver, type Observer } from './observe';
+import type { Context } from './probe';
 
 const PACKAGES: Record<string, string> = {
   perf: '`linux-perf` (`linux-tools-generic` on Ubuntu, `perf` elsewhere)',
@@ -24,6 +26,23 @@ export function needsRoot(host: Host, purpose: string): Unavailable {
 export function perfStatScript(events: readonly string[], pid: number | undefined): Script {
   const scope = pid === undefined ? ['-a'] : ['-p', pid];
   return sh`perf stat -x, -e ${events.join(',')} ${scope} -- sh -c 'echo READY; read x'`;
+}
+
+/** It needs root: without it, perf silently leaves out what happens in the kernel. */
+export async function perfStatObserver(
+  context: Context,
+  events: readonly string[],
+  purpose: string,
+): Promise<Observer> {
+  const host = await context.target.host();
+  requireTool(host, 'perf', purpose);
+  if (!(await host.canBeRoot())) throw needsRoot(host, purpose);
+  return commandObserver(
+    context,
+    'perf',
+    (pid) => ({ script: perfStatScript(events, pid), root: 'required' }),
+    (result) => whyTracerFailed('perf', host, result),
+  );
 }
 
 /** The trace goes to standard output. It needs `scratch`. */

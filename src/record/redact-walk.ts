@@ -1,4 +1,5 @@
 // Visits every string of a record, whatever its field, so that one added later is redacted too.
+import { isObject } from '../objects';
 
 export interface Place {
   /** The nearest name for the value, as lower-case words: its key, its own `label`, or its column's. */
@@ -24,10 +25,6 @@ function wordsOf(name: unknown): string {
   return String(name)
     .replace(/(?<=[a-z])(?=[A-Z])|[_-]/g, ' ')
     .toLowerCase();
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Edits in place, which keeps the layout and copes with truncated output. */
@@ -63,14 +60,14 @@ function mapEvidence(evidence: Fields, visit: Visit): Fields {
 function mapFields(fields: Fields, { label: parent, voice }: Place, visit: Visit): Fields {
   const entries = Object.entries(fields).map(([key, value]): [string, unknown] => {
     const isFact = parent === 'facts';
-    const holdsIds = Array.isArray(value) && !value.some(isFields);
+    const holdsIds = Array.isArray(value) && !value.some(isObject);
     if (!isFact && STRUCTURAL.has(key) && (typeof value === 'string' || holdsIds)) return [key, value];
 
     if (parent === 'subject' && key === 'settings') return [key, map(value, { label: 'sql', voice }, visit)];
 
     const label = wordsOf(key === 'value' && 'label' in fields ? fields.label : key);
     const own = key === 'lines' ? 'tool' : MANUAL.has(key) && !isFact ? 'manual' : voice;
-    if (key === 'evidence' && Array.isArray(value) && value.every(isFields)) {
+    if (key === 'evidence' && Array.isArray(value) && value.every(isObject)) {
       return [key, value.map((evidence) => mapEvidence(evidence, visit))];
     }
     if (key === 'rows' && Array.isArray(value) && Array.isArray(fields.columns)) {
@@ -87,7 +84,7 @@ function mapFields(fields: Fields, { label: parent, voice }: Place, visit: Visit
 function map(value: unknown, place: Place, visit: Visit): unknown {
   if (typeof value === 'string') return visit(value, place);
   if (Array.isArray(value)) return value.map((item) => map(item, place, visit));
-  return isFields(value) ? mapFields(value, place, visit) : value;
+  return isObject(value) ? mapFields(value, place, visit) : value;
 }
 
 export function mapStrings<Data extends object>(data: Data, visit: Visit): Data {

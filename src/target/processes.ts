@@ -1,5 +1,6 @@
 // Finds PostgreSQL's processes as a shell sees them. A PID alone proves nothing: in a container, or on
 // another machine, the same number is some other process. It reads only what /proc shows to every user.
+import { parsePidStat } from '../parsers/proc-pid-stat';
 import { sh } from './quote';
 import type { Shell } from './target';
 
@@ -20,8 +21,6 @@ export interface Process {
 
 /** The kernel gives its boot time in whole seconds, and a backend notes its start a moment after the fork. */
 const START_TOLERANCE_SECONDS = 2;
-/** Fixed for user space on every architecture that Linux still supports. */
-const TICKS_PER_SECOND = 100;
 
 /** The processes that know themselves by this PID, in the shell's namespace or in one below it. */
 export async function processesKnownAs(shell: Shell, pid: number, root?: 'required'): Promise<Process[]> {
@@ -39,13 +38,13 @@ export async function processesKnownAs(shell: Shell, pid: number, root?: 'requir
   });
   const [boot = '', ...lines] = output.split('\n');
   const bootedAt = Number(boot.split(' ')[1]);
-  return lines.flatMap((stat, index) => {
-    if (index % 2 === 1 || !stat) return [];
-    const fields = stat.slice(stat.lastIndexOf(') ') + 2).split(' ');
+  return lines.flatMap((line, index) => {
+    const stat = index % 2 === 0 ? parsePidStat(line) : undefined;
+    if (!stat) return [];
     return {
-      pid: parseInt(stat, 10),
-      parentPid: Number(fields[1]),
-      startedAt: bootedAt + Number(fields[19]) / TICKS_PER_SECOND,
+      pid: stat.pid,
+      parentPid: stat.parentPid,
+      startedAt: bootedAt + stat.startMs / 1000,
       title: lines[index + 1] ?? '',
     };
   });

@@ -1,4 +1,5 @@
 // Targets, playbooks and past investigations, each a flat list.
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf } from '../errors';
 import type { Playbook } from '../playbook/playbook';
@@ -62,7 +63,7 @@ async function playbookRows({ playbooks }: Services): Promise<Row[]> {
   const own = (await playbooks.own()).map(({ uri, playbook, problem = '' }): Row => {
     if (playbook) return playbookRow(playbook, 'edit');
     const open = { command: 'vscode.open', title: 'Open', arguments: [uri] };
-    const item = problemItem(uri.path.split('/').at(-1) ?? '', problem, open);
+    const item = problemItem(posix.basename(uri.path), problem, open);
     return { item: { ...item, description: label(problem) } };
   });
   return [...own, ...(await playbooks.builtIn()).map((playbook) => playbookRow(playbook, 'book'))];

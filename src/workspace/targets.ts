@@ -1,4 +1,5 @@
 // Targets as people write them in settings: a bad entry costs only itself, and says what is wrong.
+import { isObject } from '../objects';
 import { targetConfigSchema, type TargetConfig } from '../target/config';
 
 export interface TargetList {
@@ -9,7 +10,7 @@ export interface TargetList {
 const KEYS = Object.keys(targetConfigSchema.shape);
 
 function readEntry(entry: unknown): TargetConfig | string {
-  if (typeof entry !== 'object' || entry === null || Array.isArray(entry)) {
+  if (!isObject(entry)) {
     return 'must be an object, such as { "name": "dev", "db": "postgres://localhost/app" }';
   }
   // A misspelt "production" must not pass for a target that needs no care.

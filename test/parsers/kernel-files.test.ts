@@ -114,7 +114,7 @@ describe('/proc', () => {
 
   test("a process's stat, whatever its name holds", () => {
     const stat = fileIn('cpu-quota', '/proc/200/stat');
-    const expected = { parentPid: 1, cpuMs: 6270, endedChildrenMs: 30_970 };
+    const expected = { pid: 200, parentPid: 1, cpuMs: 6270, endedChildrenMs: 30_970, startMs: 66_360 };
     expect(parsePidStat(stat)).toEqual({ name: 'postgres', ...expected });
     expect(parsePidStat(stat.replace('postgres', 'a) R 7 (b'))).toEqual({ name: 'a) R 7 (b', ...expected });
   });

@@ -69,9 +69,13 @@ function adviceOf(id: string, { node, ms: atStakeMs, unproven, ...words }: Sugge
   return { id, node: node?.index, ...words, message, savesMs: tidy(atStakeMs) };
 }
 
+export function whyNotRun(plan: Plan): string | undefined {
+  return plan.executed ? undefined : 'The statement was not run. Use `EXPLAIN (ANALYZE, BUFFERS)`.';
+}
+
 export function advise(explain: Explain, plan: Plan, server: ServerFacts = {}): Advised {
   const scene = sceneOf(explain, plan, server);
-  const notRun = plan.executed ? undefined : 'The statement was not run. Use `EXPLAIN (ANALYZE, BUFFERS)`.';
+  const notRun = whyNotRun(plan);
   const blindSpots = new Map<string, string>();
   const advice = ADVISORS.flatMap((advisor) => {
     const blindSpot = advisor.blindSpot ? advisor.blindSpot(scene) : notRun;

@@ -1,6 +1,7 @@
 // A node's line in a text plan:
 //
 //   Parallel Index Scan Backward using orders_pkey on public.orders o  (cost=0.29..8.31 rows=1 width=4) (never executed)
+import { unquote } from '../../sql/tokens';
 import { failAt, type Fields } from '../explain';
 import { AGGREGATE_NAMES } from '../label';
 
@@ -59,10 +60,6 @@ export const FIGURES_START = /\( ?(?:c ?o ?s ?t ?=|a ?c ?t ?u ?a ?l ?[tr]|n ?e ?
 /** For a plan with COSTS OFF, whose lines have nothing else to be known by. */
 export function isKnownHeading(text: string): boolean {
   return text.length < 1000 && KNOWN.test(text.replace(/"[^"]*"/g, 'name'));
-}
-
-function unquote(name: string): string {
-  return name.startsWith('"') ? name.slice(1, -1).replaceAll('""', '"') : name;
 }
 
 function operationFields(operation: string): Fields {

@@ -1,4 +1,5 @@
 // EXPLAIN (FORMAT JSON), with any text before and after it.
+import { isObject } from '../../objects';
 import {
   addNode,
   type Explain,
@@ -6,7 +7,6 @@ import {
   failAt,
   type Fields,
   groupsIn,
-  isFields,
   LIMITS,
   TOO_DEEP,
   TOO_MANY_NODES,
@@ -114,7 +114,7 @@ export function parseJsonPlan(lines: readonly Line[]): { explain: Explain; more?
   const { Plan: top, ...fields } = 'Node Type' in object ? { Plan: object } : object;
   const nodes: ExplainNode[] = [];
   const add = (node: unknown, parent?: ExplainNode): ExplainNode => {
-    if (!isFields(node) || typeof node['Node Type'] !== 'string') {
+    if (!isObject(node) || typeof node['Node Type'] !== 'string') {
       failAt(
         line,
         'the JSON that starts here is not a plan: it needs a "Plan" whose nodes each have a "Node Type".',

@@ -5,9 +5,8 @@ import { observe, type Observer } from '../observe';
 import type { Context } from '../probe';
 import { TIMED } from './overhead';
 
-/** A tracer on one PID misses parallel workers. With none to launch, the backend runs the same plan alone. */
 export function observeTimedExecution(context: Context, observer: Observer): Promise<void> {
-  return observe(context, [observer], { explain: TIMED, settings: { max_parallel_workers: '0' } });
+  return observe(context, [observer], { explain: TIMED, withoutWorkers: true });
 }
 
 /** For a tracer that stops the backend at every read. */

@@ -8,26 +8,17 @@ import type { Host } from '../../target/target';
 import { findEvidence } from '../evidence';
 import { commandObserver, finishedWorkloadOf } from '../observe';
 import { defineProbe, type Context } from '../probe';
-import { needsRoot, perfStatScript, requireTool, straceScript, whyTracerFailed } from '../tracers';
+import { perfStatObserver, straceScript, whyTracerFailed } from '../tracers';
 import { observeTimedExecution, refuseAbove } from './counting';
 
 const CLOCK = 'clock_gettime';
 /** The backend must send its answer, so a tracer that saw none of these saw nothing. */
 const CONTROL = 'sendto';
 const MAX_READS_UNDER_STRACE = 100_000;
-const PURPOSE = 'count system calls';
 
-async function countWithPerf(context: Context, host: Host): Promise<void> {
-  requireTool(host, 'perf', PURPOSE);
-  if (!(await host.canBeRoot())) throw needsRoot(host, `${PURPOSE} with perf`);
+async function countWithPerf(context: Context): Promise<void> {
   const events = [CLOCK, CONTROL].map((call) => `syscalls:sys_enter_${call}`);
-  const observer = commandObserver(
-    context,
-    'perf',
-    (pid) => ({ script: perfStatScript(events, pid), root: 'required' }),
-    (result) => whyTracerFailed('perf', host, result),
-  );
-  await observeTimedExecution(context, observer);
+  await observeTimedExecution(context, await perfStatObserver(context, events, 'count system calls'));
 }
 
 async function countWithStrace(context: Context, host: Host): Promise<void> {
@@ -66,7 +57,7 @@ export const syscalls = defineProbe({
   async collect(context) {
     const host = await context.target.host();
     try {
-      await countWithPerf(context, host);
+      await countWithPerf(context);
     } catch (error) {
       if (!(error instanceof Unavailable) || !host.tools.has('strace')) throw error;
       await countWithStrace(context, host);

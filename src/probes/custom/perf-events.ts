@@ -2,12 +2,10 @@
 import * as z from 'zod';
 import { parsePerfStat } from '../../parsers/perf-stat';
 import { requireEvidence } from '../evidence';
-import { commandObserver, finishedWorkloadOf, observe } from '../observe';
+import { finishedWorkloadOf, observe } from '../observe';
 import { defineProbe } from '../probe';
-import { needsRoot, perfStatScript, requireTool, whyTracerFailed } from '../tracers';
+import { perfStatObserver } from '../tracers';
 import { atLeastOne, factName, figuresOf, mapValues, schemaOf } from './named-facts';
-
-const PURPOSE = 'count perf events';
 
 /** Names alone: perf would also take the path of a BPF program here. */
 const event = z
@@ -30,19 +28,9 @@ export const perfEvents = defineProbe({
   factsFor: ({ facts }) => schemaOf(mapValues(facts, () => 'number')),
 
   async collect(context) {
-    const host = await context.target.host();
-    requireTool(host, 'perf', PURPOSE);
-    // Without root, perf silently leaves out what happens in the kernel.
-    if (!(await host.canBeRoot())) throw needsRoot(host, PURPOSE);
     const events = [...new Set(Object.values(context.options.facts))];
-    const observer = commandObserver(
-      context,
-      'perf',
-      (pid) => ({ script: perfStatScript(events, pid), root: 'required' }),
-      (result) => whyTracerFailed('perf', host, result),
-    );
-    // A tracer on one PID misses parallel workers, so the backend does all the work itself.
-    await observe(context, [observer], { settings: { max_parallel_workers: '0' } });
+    const observer = await perfStatObserver(context, events, 'count perf events');
+    await observe(context, [observer], { withoutWorkers: true });
   },
 
   interpret(evidence, { options }) {

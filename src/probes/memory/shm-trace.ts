@@ -30,9 +30,7 @@ export const shmTrace = defineProbe({
       }),
       (result) => whyTracerFailed('strace', host, result),
     );
-    // Workers are other processes, which this trace would miss. With none to be had, the leader runs the same
-    // parallel plan, and makes every call itself.
-    await observe(context, [tracer], { settings: { max_parallel_workers: '0' } });
+    await observe(context, [tracer], { withoutWorkers: true });
   },
 
   interpret(evidence) {

@@ -1,6 +1,6 @@
 // Where does the statement spend its time? The plan is measured with and without the timer, or read as saved.
 import * as z from 'zod';
-import { advise } from '../../plan/advice/advise';
+import { advise, whyNotRun } from '../../plan/advice/advise';
 import { buildPlan } from '../../plan/build';
 import { correctSample } from '../../plan/correct';
 import { type Explain, groupIn, numberIn, textIn } from '../../plan/explain';
@@ -106,7 +106,7 @@ export const measuredPlan = defineProbe({
     const advised = advise(explain, plan, { ...serverFactsOf(evidence), firstRun: plan.correction && first });
     const { facts, unmeasured } = adviceFactsOf(advised);
     const runs = { plain: roundsOf(evidence, 'plain'), untimed: roundsOf(evidence, 'timing-off') };
-    const notRun = plan.executed ? undefined : 'The statement was not run. Use `EXPLAIN (ANALYZE, BUFFERS)`.';
+    const notRun = whyNotRun(plan);
     const noResult =
       notRun ??
       (live

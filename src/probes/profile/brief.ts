@@ -4,15 +4,13 @@ import { StatementFailure, Unavailable } from '../../errors';
 import type { Evidence } from '../../record/investigation';
 import type { Session } from '../../target/target';
 import { findEvidence } from '../evidence';
-import { isHarmlessToRepeat, observe, workloadOf, type Observer } from '../observe';
+import { isHarmlessToRepeat, observe, workloadOf, type Observer, type Workload } from '../observe';
 import type { Context } from '../probe';
 
-export interface Span {
+export interface Span extends Pick<Workload, 'withoutWorkers'> {
   maxSeconds: number;
   /** A quicker statement is repeated until this much time has passed. */
   minSeconds?: number;
-  /** A tracer on one PID misses parallel workers. With none to launch, the backend runs the same plan alone. */
-  withoutWorkers?: boolean;
 }
 
 /** No rows are sent and no clock is read, so the tracer sees the statement's own work. */
@@ -62,8 +60,7 @@ function repeatStatementFor(seconds: number, context: Context): Observer {
 export async function observeBriefly(context: Context, tracer: Observer, span: Span): Promise<void> {
   const { maxSeconds, minSeconds = 0, withoutWorkers } = span;
   const observers = [stopStatementAfter(maxSeconds), tracer, repeatStatementFor(minSeconds, context)];
-  const settings = withoutWorkers ? { max_parallel_workers: '0' } : undefined;
-  await observe(context, observers, { explain: EXPLAIN, maxSeconds, settings });
+  await observe(context, observers, { explain: EXPLAIN, maxSeconds, withoutWorkers });
 }
 
 /** How many times the statement ran while it was watched. 1 for any other subject. */

@@ -10,8 +10,6 @@ import type { Context } from '../probe';
 const NAME = 'process';
 
 export interface Process extends PidStat {
-  /** As the reader of its files sees it. */
-  pid: number;
   status: string;
   cgroup: string;
 }
@@ -44,7 +42,7 @@ export function processOf(evidence: readonly Evidence[]): Process | undefined {
   const pid = Number([...files.keys()][0]?.split('/')[2]);
   const read = (file: string): string => files.get(`/proc/${pid}/${file}`) ?? '';
   const stat = parsePidStat(read('stat'));
-  return stat && { ...stat, pid, status: read('status'), cgroup: read('cgroup') };
+  return stat && { ...stat, status: read('status'), cgroup: read('cgroup') };
 }
 
 /** Pass the session's backend when called inside one. */

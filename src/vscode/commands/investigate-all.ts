@@ -1,5 +1,5 @@
 // Investigates a file's statements one after another, so that none disturbs another's timing, and ranks them.
-import type * as vscode from 'vscode';
+import { posix } from 'node:path';
 import { Failure } from '../../errors';
 import { canInvestigate } from '../../sql/investigable';
 import { subjectOf } from '../../sql/subject';
@@ -61,10 +61,6 @@ async function investigateOne(
   return { result: { record: name, summary: summarize(record) } };
 }
 
-function fileName({ uri }: vscode.TextDocument): string {
-  return uri.path.slice(uri.path.lastIndexOf('/') + 1);
-}
-
 export async function investigateAll(services: Services, aim: Aim): Promise<void> {
   const document = sqlEditor()?.document;
   const statements = document ? statementsOf(document).filter(canInvestigate) : [];
@@ -84,8 +80,9 @@ export async function investigateAll(services: Services, aim: Aim): Promise<void
   }
 
   const prompts = askingOnce(editorPrompts(services.context.secrets), statements.length);
-  await services.ranking.begin(`${fileName(document)} on ${target.name}`);
-  await withProgress(`Investigating ${fileName(document)}`, async (signal, report) => {
+  const fileName = posix.basename(document.uri.path);
+  await services.ranking.begin(`${fileName} on ${target.name}`);
+  await withProgress(`Investigating ${fileName}`, async (signal, report) => {
     for (const [index, statement] of statements.entries()) {
       signal.throwIfAborted();
       report(`statement ${index + 1} of ${statements.length}`, index === 0 ? 0 : 100 / statements.length);

@@ -1,4 +1,5 @@
 // Plans that were made elsewhere, opened with no connection.
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { investigateSavedPlan } from '../../engine/saved-plan';
 import { Failure } from '../../errors';
@@ -12,10 +13,6 @@ async function open({ runs, panels }: Services, text: string, name: string): Pro
   await panels.show(storedUri(await runs.add(await investigateSavedPlan(text, name))));
 }
 
-function fileName({ path }: vscode.Uri): string {
-  return path.slice(path.lastIndexOf('/') + 1);
-}
-
 /** A selected plan comes first, then the clipboard, then a plan that fills the active editor. */
 export async function openPastedPlan(services: Services): Promise<void> {
   const editor = vscode.window.activeTextEditor;
@@ -24,7 +21,7 @@ export async function openPastedPlan(services: Services): Promise<void> {
   const pasted = await vscode.env.clipboard.readText();
   if (looksLikePlan(pasted)) return open(services, pasted, 'Pasted plan');
   const whole = editor?.document.getText() ?? '';
-  if (editor && looksLikePlan(whole)) return open(services, whole, fileName(editor.document.uri));
+  if (editor && looksLikePlan(whole)) return open(services, whole, posix.basename(editor.document.uri.path));
   throw new Failure(
     'input',
     "No plan is selected or in the clipboard. Copy EXPLAIN's output, as text or JSON.",
@@ -34,6 +31,6 @@ export async function openPastedPlan(services: Services): Promise<void> {
 export async function openPlanFile(services: Services): Promise<void> {
   const [uri] = await answered(vscode.window.showOpenDialog({ title: "Open EXPLAIN's output" }));
   if (!uri) return;
-  const name = fileName(uri);
+  const name = posix.basename(uri.path);
   await open(services, decodeText(await vscode.workspace.fs.readFile(uri), name), name);
 }
