@@ -28,7 +28,7 @@ function playbookSection({ id, title, summary, subjects, steps, rules }: Playboo
   ]);
   return [
     `## ${id}`,
-    `**${title}.** ${summary} It investigates ${nameSubjects(subjects)}.`,
+    `**${title.endsWith('?') ? title : `${title}.`}** ${summary} It investigates ${nameSubjects(subjects)}.`,
     table(['Step', 'Runs', 'Needs', 'Impact'], rows),
     ...(findings ? [`Findings: ${findings}.`] : []),
   ].join('\n\n');
