@@ -11,6 +11,9 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: tiersWithServers.map((tier) => `test/${tier}/**`),
+          // Nothing here mocks a module, and loading them all again for each file takes as long as the tests.
+          isolate: false,
+          maxWorkers: '100%',
           testTimeout: MINUTE,
         },
       },
