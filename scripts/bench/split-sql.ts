@@ -52,9 +52,10 @@ export async function splitSql(): Promise<Row[]> {
     ]);
 
     const [speed, time, memory] = [parser.ms / whole.ms, whole.ms / tenth.ms, whole.peakMb / tenth.peakMb];
+    const statements = 10 * tenthBlocks * STATEMENTS_PER_BLOCK;
     return [
       {
-        work: `Splitting a 5 MB SQL file (${whole.statements.toLocaleString('en-US')} statements)`,
+        work: `Splitting a 5 MB SQL file (${statements.toLocaleString('en-US')} statements)`,
         beside: 'libpg-query parsing it',
         measured: `${speed.toFixed(0)}x faster (${spell(whole)}, against ${spell(parser)})`,
         target: 'At least 30x faster, under 150 MB',
