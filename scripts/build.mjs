@@ -57,3 +57,6 @@ const wasm = createRequire(import.meta.url)
   .resolve('libpg-query')
   .replace(/[^/\\]+$/, 'libpg-query.wasm');
 await copyFile(wasm, path.join(outdir, 'libpg-query.wasm'));
+
+// Under its own name, VS Code would lint the page as an extension's listing, and put warnings in the user's Problems.
+await copyFile(path.join(root, 'README.md'), path.join(outdir, '..', 'manual.md'));

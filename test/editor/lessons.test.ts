@@ -130,4 +130,6 @@ test('the manual opens from the installed package, with its screenshots and link
   await expect.poll(widths, PATIENCE).toEqual([1400, 1400, 1400]);
   await page.getByRole('link', { name: 'Safety', exact: true }).click();
   await expectText(page.locator('h1')).toBe('Safety');
+  await editor.runCommand('View: Focus Problems (Errors, Warnings, Infos)');
+  await expectText(editor.page.locator('.markers-panel')).toContain('No problems');
 });

@@ -1,5 +1,4 @@
 // The installed pages, in the Markdown preview. Unlike the extension's listing, it shows local pictures and links.
-import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { installedFile } from '../../installation';
 import { answered } from '../notify';
@@ -22,6 +21,5 @@ export async function openGuide(): Promise<void> {
 }
 
 export function openManual(): Promise<void> {
-  // vsce gives the name in lower case, and a checkout does not.
-  return preview(existsSync(installedFile('readme.md')) ? 'readme.md' : 'README.md');
+  return preview('manual.md');
 }
