@@ -24,6 +24,11 @@ export interface Explain {
   nodes: [ExplainNode, ...ExplainNode[]];
   /** What EXPLAIN said of the whole statement. */
   fields: Fields;
+  /**
+   * Why the plan may lack something, as whole sentences for the user: it is a fragment, its tree is a guess, or
+   * lines were not understood. Such a plan can show a fault, but cannot rule one out.
+   */
+  incomplete?: string;
 }
 
 /** EXPLAIN prints no negative figure, and none that a product of two could overflow. */
