@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { describe, expect, it } from 'vitest';
+import { codeSpan, paragraphsOf, phrasesOf } from '../../src/record/prose';
 import { renderMarkdown } from '../../src/view/markdown/record';
 import { fenced, inline } from '../../src/view/markdown/syntax';
 import { everything, tainted } from './constructed';
@@ -34,6 +35,24 @@ describe('an investigation as Markdown', () => {
       expect(tagsIn(inline(text))?.filter((tag) => tag !== '<p' && tag !== '<code') ?? []).toEqual([]);
     });
     fc.assert(property, { seed: 1, numRuns: 3000 });
+  });
+
+  it('keeps a name inside its span, whatever backticks and blank lines it holds', () => {
+    const words = (text: string) => text.trim().split(/\s+/).join(' ');
+    const property = fc.property(markupLike, markupLike, (table, index) => {
+      const prose = `Scan ${codeSpan(table)} by ${codeSpan(index)}.`;
+      const expected = ['Scan', words(table), 'by', words(index), '.'];
+      expect(paragraphsOf(prose)).toHaveLength(1);
+      expect(phrasesOf(prose).map(({ text }) => words(text))).toEqual(expected);
+      const tokens = markdown.parse(inline(prose), {})[1]?.children ?? [];
+      expect(tokens.map(({ content }) => words(content))).toEqual(expected);
+      expect(tokens.map(({ type }) => type === 'code_inline')).toEqual([false, true, false, true, false]);
+    });
+    fc.assert(property, { seed: 1, numRuns: 1000 });
+  });
+
+  it('opens no markup with a name that an earlier release put between bare backticks', () => {
+    expect(tagsIn(inline('Scan `a``<img src=x>``b` now, and `c``<b>`.'))).toEqual(['<p', '<code', '<code']);
   });
 
   it('keeps any text inside its fence', () => {

@@ -1,6 +1,6 @@
 // Markdown in which a record's text stays text.
+import { codeSpan, fenceFor, paragraphsOf, phrasesOf } from '../../record/prose';
 import { oneLine } from '../printable';
-import { paragraphsOf, phrasesOf } from '../prose';
 
 /** An underscore inside a word marks nothing, and `work\_mem` would read badly unrendered. */
 const INLINE_MARKUP = /[\\`*[\]<>#|~&$]|(?<![a-z\d])_|_(?![a-z\d])/gi;
@@ -11,15 +11,10 @@ function escaped(text: string): string {
   return text.replace(INLINE_MARKUP, '\\$&').replace(BARE_LINK, '\\$&');
 }
 
-function fenceFor(text: string, least: number): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  return '`'.repeat(Math.max(least, longest + 1));
-}
-
 /** One line, safe at the start of a block too. */
 export function inline(text: string): string {
   return phrasesOf(oneLine(text))
-    .map((phrase) => (phrase.code ? `\`${phrase.text}\`` : escaped(phrase.text)))
+    .map((phrase) => (phrase.code ? codeSpan(phrase.text) : escaped(phrase.text)))
     .join('')
     .replace(/^[-+=]/, '\\$&')
     .replace(/^(\d+)([.)])(?=\s|$)/, '$1\\$2');

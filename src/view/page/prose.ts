@@ -1,6 +1,6 @@
 import { termsIn } from '../glossary';
 import { type Html, html } from '../html';
-import { paragraphsOf, phrasesOf } from '../prose';
+import { paragraphsOf, phrasesOf } from '../../record/prose';
 
 /** The terms already explained in a section, so that each is marked once. */
 export type Explained = Set<string>;
