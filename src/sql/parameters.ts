@@ -32,8 +32,8 @@ export function parameterNamesOf(subject: StatementSubject): string[] {
   return [...new Set(names)].sort((a, b) => rank(a) - rank(b));
 }
 
-/** Throws unless every parameter has a value that PostgreSQL can take. */
-export function valuesFor(subject: StatementSubject, given: ParameterValues): Map<string, string | null> {
+/** Throws for a value that PostgreSQL cannot take. */
+export function readValues(given: ParameterValues): Map<string, string | null> {
   const values = new Map<string, string | null>();
   for (const [written, value] of Object.entries(given)) {
     const name = bareName(written);
@@ -45,11 +45,15 @@ export function valuesFor(subject: StatementSubject, given: ParameterValues): Ma
     }
     values.set(name, value === 'NULL' ? null : value === "'NULL'" ? 'NULL' : value);
   }
+  return values;
+}
 
-  const missing = parameterNamesOf(subject).filter((name) => !values.has(name));
-  if (missing.length === 0) return values;
+export function missingValues(missing: readonly string[]): Failure {
   const listed = missing.map((name) => (/^\d+$/.test(name) ? `\`$${name}\`` : `\`${name}\``)).join(', ');
   const flags = missing.map((name) => `--param ${name}=VALUE`).join(' ');
   const needs = missing.length === 1 ? 'a value for the parameter' : 'values for the parameters';
-  throw new Failure('input', `This statement needs ${needs} ${listed}. Add \`${flags}\`.`);
+  return new Failure(
+    'input',
+    `This statement needs ${needs} ${listed}. Add \`${flags}\`. The playbook \`plan-estimate\` needs no values: it shows the plan without running the statement.`,
+  );
 }

@@ -4,11 +4,11 @@ import { Failure } from '../errors';
 import type { StatementSubject } from '../record/subject';
 import { bind, type Bindings, type Bound } from './bind';
 import { guard } from './guard';
-import { type ParameterValues, valuesFor } from './parameters';
+import { missingValues, parameterNamesOf, type ParameterValues, readValues } from './parameters';
 import { isGuardedSetting, readSetting } from './settings';
 import { countLineBreaks } from './split';
 import { tokensOf } from './tokens';
-import { parseSql } from './tree';
+import { parseSql, walk } from './tree';
 import { variablesOf } from './variables';
 
 export interface PreparedStatement {
@@ -19,11 +19,17 @@ export interface PreparedStatement {
   settings: string[];
   /** The user allowed writes. A function can write unseen, so the parse tree does not decide this. */
   writes: boolean;
+  /** The parameters that have no value, if any. The statement can then be planned, but not run. */
+  missing?: string[];
+  /** CREATE TABLE AS or SELECT INTO, which PREPARE does not take. */
+  createsTable?: boolean;
 }
 
 export interface PrepareOptions {
   parameters?: ParameterValues;
   allowWrites?: boolean;
+  /** The statement will only be planned, so its parameters need no values. */
+  planOnly?: boolean;
 }
 
 /** The parser needs some 200 times a statement's size in memory. */
@@ -32,7 +38,7 @@ const MAX_STATEMENT_CHARACTERS = 2_000_000;
 /** Throws Failure('input') for a statement that must not or cannot run. */
 export async function prepareStatement(
   subject: StatementSubject,
-  { parameters = {}, allowWrites = false }: PrepareOptions = {},
+  { parameters = {}, allowWrites = false, planOnly = false }: PrepareOptions = {},
 ): Promise<PreparedStatement> {
   if (subject.sql.length > MAX_STATEMENT_CHARACTERS) {
     throw new Failure(
@@ -40,13 +46,16 @@ export async function prepareStatement(
       'This statement is longer than the limit of 2 million characters. Pass long lists as array parameters.',
     );
   }
-  const given = valuesFor(subject, parameters);
+  const given = readValues(parameters);
+  const missing = parameterNamesOf(subject).filter((name) => !given.has(name));
+  if (missing.length > 0 && !planOnly) throw missingValues(missing);
   const variables = new Map([...variablesOf(subject)].filter(([name]) => !given.has(name)));
   const bindings: Bindings = { variables, valueOf: (name) => given.get(name) ?? null };
 
   const bound = bind(subject.sql, bindings);
   const { text, values } = bound;
-  guard(await parseOne(subject, bound), tokensOf(text, 1)[0]?.value.toUpperCase() ?? '', allowWrites);
+  const root = await parseOne(subject, bound);
+  guard(root, tokensOf(text, 1)[0]?.value.toUpperCase() ?? '', allowWrites);
 
   const settings: string[] = [];
   for (const written of subject.settings ?? []) settings.push(...(await localSetting(written, bindings)));
@@ -54,7 +63,17 @@ export async function prepareStatement(
   if ([text, ...settings].some((sql) => sql.includes('\\'))) {
     settings.unshift('SET LOCAL standard_conforming_strings = on');
   }
-  return { text, values, settings, writes: allowWrites };
+  const prepared: PreparedStatement = { text, values, settings, writes: allowWrites };
+  if (missing.length > 0) prepared.missing = missing;
+  if (createsTable(root)) prepared.createsTable = true;
+  if (prepared.missing && prepared.createsTable) throw missingValues(missing);
+  return prepared;
+}
+
+function createsTable(root: Node): boolean {
+  let found = false;
+  walk(root, (key) => (found ||= key === 'CreateTableAsStmt' || key === 'intoClause'));
+  return found;
 }
 
 async function parseOne(subject: StatementSubject, bound: Bound): Promise<Node> {

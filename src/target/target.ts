@@ -73,16 +73,35 @@ export interface Execution {
   resultBytes: number;
   /** EXPLAIN's output, where it was asked for. */
   explained?: string;
+  /** The plan was made without the parameters' values, as a prepared statement's may be. */
+  generic?: boolean;
+  /**
+   * The deferred constraints and triggers fail after this statement alone, so they stayed deferred and
+   * their cost is unmeasured. Otherwise, where writes are allowed, they fired inside the run.
+   */
+  deferredUnchecked?: boolean;
+}
+
+export interface ExecuteOptions {
+  /**
+   * True for the generic plan, false for a custom one; by default as the session's `plan_cache_mode` forces.
+   * A statement with no parameters has only one plan, which is not called generic.
+   */
+  generic?: boolean;
 }
 
 /** One transaction on one backend: read-only unless writes were allowed, under timeouts, rolled back. */
 export interface Session {
   backendPid: number;
+  /** How many parameters the statement binds. */
+  parameterCount: number;
+  /** False where parameters lack values. EXPLAIN without ANALYZE gives the generic plan; a run throws. */
+  canRun: boolean;
   /**
    * Runs the user's statement, under `EXPLAIN (options)` if given, such as `ANALYZE, FORMAT JSON`.
    * Each run is undone before the next. Throws StatementFailure, after which the session still works.
    */
-  execute(explainOptions?: string): Promise<Execution>;
+  execute(explainOptions?: string, options?: ExecuteOptions): Promise<Execution>;
   /** pgplumb's own SQL, on this backend. An SQL error throws Unavailable. */
   query(sql: string, values?: readonly string[]): Promise<QueryResult>;
   /** `SET LOCAL`, for the rest of this session. */

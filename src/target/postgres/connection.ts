@@ -10,7 +10,7 @@ import type { Tally, Wire } from './wire';
 const CANCEL_REQUEST_CODE = 80877102;
 const CANCEL_RETRY_MS = 500;
 
-type Rows = QueryResult['rows'];
+export type Rows = QueryResult['rows'];
 export type Values = readonly (string | null)[];
 
 /** An error that leaves the connection usable. */

@@ -1,11 +1,11 @@
 // The one way the user's SQL runs: in a transaction that is never committed, under timeouts.
-import type pg from 'pg';
 import { Failure, StatementFailure, Unavailable } from '../../errors';
 import type { PreparedStatement } from '../../sql/prepare';
 import { IDLE_IN_TRANSACTION_TIMEOUT_MS, LOCK_TIMEOUT_MS, MAX_RESULT_BYTES, SILENCE_MS } from '../limits';
-import type { Execution, Session } from '../target';
+import type { ExecuteOptions, Execution, Session } from '../target';
 import { ahead, ignore, Turns } from '../waiting';
-import { isSqlError, refuseOversized, type Connection } from './connection';
+import { isSqlError, type Connection } from './connection';
+import { execute, UNDO } from './execution';
 
 export interface Rules {
   statement?: PreparedStatement;
@@ -16,7 +16,15 @@ export interface Rules {
 
 const MAX_SETTING = 2 ** 31 - 1;
 const SAVE = 'SAVEPOINT pgplumb';
-const UNDO = 'ROLLBACK TO SAVEPOINT pgplumb';
+/** Otherwise a repeated scan of a large table starts where the last one stopped, next to its row. */
+const SCAN_FROM_START = 'SET LOCAL synchronize_seqscans = off';
+const ABOUT_SESSION = `SELECT pg_catalog.pg_backend_pid() AS pid,
+  pg_catalog.current_setting('plan_cache_mode') AS plan_cache_mode`;
+/** Classes of SQLSTATE that no constraint raises: bad SQL, a conflict, a lack of resources, a timeout. */
+const NOT_FROM_A_CHECK = /^(?:08|0A|25|4[02]|5[3-8]|XX)/;
+
+/** Statements whose deferred checks failed. Later sessions spare the server that run. */
+const failsDeferredChecks = new WeakSet<PreparedStatement>();
 
 /** All LOCAL: behind a pooler, a plain SET would stay with the backend and reach other clients. */
 export function timeouts({ timeoutMs, checksClient }: Rules): string {
@@ -43,7 +51,7 @@ export async function beginSession(connection: Connection, rules: Rules): Promis
   );
   // Again, so that no setting from the file can lift them.
   const saved = connection.script(
-    `${timeouts(rules)}${readOnly}; ${SAVE}; SELECT pg_catalog.pg_backend_pid() AS pid`,
+    `${timeouts(rules)}${readOnly}; ${SCAN_FROM_START}; ${SAVE}; ${ABOUT_SESSION}`,
     timeoutMs,
   );
   // After one error the others only say that the transaction is aborted, so the first must be the one told.
@@ -67,16 +75,52 @@ export async function beginSession(connection: Connection, rules: Rules): Promis
       );
     });
 
+  let planCacheMode = backend?.plan_cache_mode;
+
+  const executeOnce = async (explainOptions?: string, options: ExecuteOptions = {}): Promise<Execution> => {
+    if (!statement) throw new Unavailable('This needs a statement to run, and none is being investigated.');
+    const forced = planCacheMode === 'force_generic_plan';
+    const generic = hasGenericPlan(statement) && (!!statement.missing || (options.generic ?? forced));
+    const changesMode = hasGenericPlan(statement) && generic !== forced;
+    const mode = changesMode
+      ? [`SET LOCAL plan_cache_mode = force_${generic ? 'generic' : 'custom'}_plan`]
+      : [];
+    const run = (setUp: string[]): Promise<Execution> =>
+      undone(() => execute(connection, { statement, timeoutMs, explainOptions, generic, setUp }));
+    if (!statement.writes) return run(mode);
+
+    // A rollback never fires deferred triggers, so their cost would be missed.
+    if (!failsDeferredChecks.has(statement)) {
+      try {
+        return await run([...mode, 'SET CONSTRAINTS ALL IMMEDIATE']);
+      } catch (error) {
+        if (!(error instanceof StatementFailure) || NOT_FROM_A_CHECK.test(error.details.sqlState))
+          throw error;
+      }
+    }
+    const execution = await run(mode);
+    failsDeferredChecks.add(statement);
+    return { ...execution, deferredUnchecked: true };
+  };
+
   return {
     backendPid: Number(backend?.pid),
-    execute: (explainOptions) => undone(() => execute(connection, rules, explainOptions)),
+    parameterCount: statement?.values.length ?? 0,
+    canRun: !statement?.missing,
+    execute: executeOnce,
     query: (sql, values = []) => undone(() => connection.query(sql, values, timeoutMs)),
     set: (name, value) =>
       undone(async () => {
         const set = connection.query('SELECT pg_catalog.set_config($1, $2, true)', [name, value], timeoutMs);
         await Promise.all([set, connection.script(SAVE, timeoutMs).catch(ignore)]);
+        if (name === 'plan_cache_mode') planCacheMode = value;
       }),
   };
+}
+
+/** PostgreSQL plans the query of a CREATE TABLE AS anew each time, with its values. */
+function hasGenericPlan({ values, createsTable }: PreparedStatement): boolean {
+  return values.length > 0 && !createsTable;
 }
 
 function refuseToBegin(error: unknown): never {
@@ -101,61 +145,4 @@ async function applySetting(connection: Connection, setting: string, timeoutMs: 
       `PostgreSQL rejected a SET that comes before the statement: ${error.message}.`,
     );
   });
-}
-
-async function execute(connection: Connection, rules: Rules, explainOptions?: string): Promise<Execution> {
-  const { statement, timeoutMs } = rules;
-  if (!statement) throw new Unavailable('This needs a statement to run, and none is being investigated.');
-  const explaining = explainOptions !== undefined;
-  const sql = explaining
-    ? `EXPLAIN ${explainOptions && `(${explainOptions}) `}${statement.text}`
-    : statement.text;
-  const tally = connection.countRows(explaining ? MAX_RESULT_BYTES : 0);
-  const startedAt = performance.now();
-  try {
-    const rows = await connection.statement(sql, statement.values, timeoutMs);
-    const execution = {
-      sql,
-      clientMs: performance.now() - startedAt,
-      rowCount: tally.rows,
-      resultBytes: tally.bytes,
-    };
-    if (!explaining) return execution;
-    refuseOversized(tally);
-    return { ...execution, explained: rows.map((row) => Object.values(row)[0]).join('\n') };
-  } catch (error) {
-    if (!isSqlError(error)) throw error;
-    const elapsedMs = performance.now() - startedAt;
-    const serverMessage = withoutValues(error.message, statement);
-    const details = { sqlState: error.code ?? '', serverMessage, sql, elapsedMs };
-    throw new StatementFailure(withoutValues(describe(error, elapsedMs, rules), statement), details);
-  }
-}
-
-function describe(error: pg.DatabaseError, elapsedMs: number, { timeoutMs, statement }: Rules): string {
-  if (error.code === '57014' && elapsedMs >= timeoutMs) {
-    return `The statement was stopped at its timeout of ${timeoutMs / 1000} s. Raise it (--timeout, or the target's statementTimeoutSeconds), or try it on less data.`;
-  }
-  if (error.code === '55P03' && elapsedMs >= LOCK_TIMEOUT_MS) {
-    return `The statement waited ${LOCK_TIMEOUT_MS / 1000} s for a lock that another session holds, and was stopped. Run again when that session has finished.`;
-  }
-  if (error.code === '25006' && !statement?.writes) {
-    return `The statement writes, and was stopped: ${error.message}. Allow writes (--allow-writes) to run it and roll it back.`;
-  }
-  const hint = error.hint ?? listHint(error, statement);
-  return `PostgreSQL rejected the statement: ${error.message} (SQLSTATE ${error.code}).${hint ? ` ${hint}` : ''}`;
-}
-
-/** Some drivers expand `IN (:ids)` into a list, which PostgreSQL itself does not. */
-function listHint({ code }: pg.DatabaseError, statement?: PreparedStatement): string | undefined {
-  if (code !== '22P02' || !/\bin\s*\(\s*\$\d+\s*\)/i.test(statement?.text ?? '')) return undefined;
-  return 'A parameter holds one value: for a list, write `= ANY(:ids)` and give `{1,2,3}`.';
-}
-
-/** The server quotes a value that it cannot read, and a parameter's value may be a secret. */
-function withoutValues(message: string, { values }: PreparedStatement): string {
-  return values.reduce<string>(
-    (text, value, at) => (value ? text.replaceAll(`"${value}"`, () => `$${at + 1}`) : text),
-    message,
-  );
 }
