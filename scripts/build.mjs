@@ -25,6 +25,7 @@ async function buildForNode() {
     chunkNames: `${PART}[hash]`,
     write: false,
     external: ['vscode', 'cpu-features', '*.node', 'pg-native'],
+    alias: { 'when-exit': './scripts/when-exit.mjs' },
     // pg probes `navigator`, which throws when touched in VS Code's extension host. Finding none, it
     // would load Node's `fetch` to tell where it runs.
     define: { navigator: '{ "userAgent": "Node.js" }' },

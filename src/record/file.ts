@@ -1,8 +1,7 @@
 // Reads and writes records. A file that cannot be read is never changed.
-import { randomUUID } from 'node:crypto';
-import { open, rename, rm } from 'node:fs/promises';
 import { Failure, messageOf } from '../errors';
-import { fileProblem, readText } from '../text';
+import { saveText } from '../save';
+import { readText } from '../text';
 import { formatFigure } from '../units';
 import { FORMAT_VERSION, investigationSchema, type Investigation } from './investigation';
 
@@ -47,20 +46,7 @@ export async function writeRecord(file: string, record: Investigation): Promise<
     const limit = formatFigure(MAX_RECORD_BYTES, 'bytes');
     throw new Failure('input', `Cannot save ${file}: the record is larger than the limit of ${limit}.`);
   }
-  const temporary = `${file}.${randomUUID()}.tmp`;
-  try {
-    const handle = await open(temporary, 'wx');
-    try {
-      await handle.writeFile(json);
-      await handle.sync();
-    } finally {
-      await handle.close();
-    }
-    await rename(temporary, file);
-  } catch (error) {
-    await rm(temporary, { force: true }).catch(() => undefined);
-    throw new Failure('input', `Cannot save ${file}: ${fileProblem(error)}.`, { cause: error });
-  }
+  await saveText(file, json);
 }
 
 /** Saves a changing record: one write at a time, and only the newest of those that wait. */

@@ -1,7 +1,8 @@
 // Which records annotate which SQL file. Only this link is stored: what an annotation says comes from its record.
-import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { mkdir, readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { saveText } from '../save';
 
 export interface StoredMark {
   /** Its name in the history. */
@@ -29,14 +30,8 @@ export class MarkStore {
     const file = this.fileOf(sqlFile);
     return this.inTurn(async () => {
       if (marks.length === 0) return rm(file, { force: true });
-      const temporary = `${file}.${randomUUID()}.tmp`;
       await mkdir(this.folder, { recursive: true });
-      try {
-        await writeFile(temporary, JSON.stringify({ formatVersion: 1, marks }));
-        await rename(temporary, file);
-      } finally {
-        await rm(temporary, { force: true });
-      }
+      await saveText(file, JSON.stringify({ formatVersion: 1, marks }));
     });
   }
 

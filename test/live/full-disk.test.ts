@@ -13,8 +13,8 @@ const UNSHARE = IS_ROOT ? ['--mount'] : ['--map-root-user', '--mount'];
 const canMount = process.env.CI || spawnSync('unshare', [...UNSHARE, 'true']).status === 0;
 
 const ON_FULL_DISK = `
-  mkdir disk && mount -t tmpfs -o size=1m tmpfs disk && cp earlier.plumb.json disk/run.plumb.json || exit 99
-  cat /dev/zero >disk/filler 2>/dev/null
+  mkdir -p disk && mount -t tmpfs -o size=1m tmpfs disk && cp earlier.plumb.json disk/run.plumb.json || exit 99
+  cat /dev/zero >disk/filler 2>/dev/null; truncate -s -$ROOM disk/filler
   "$@" --out disk/run.plumb.json; status=$?
   cp disk/run.plumb.json kept.plumb.json; ls disk >listing; exit $status`;
 
@@ -25,28 +25,34 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([postgres?.stop(), scratch?.remove()]));
 
-test.runIf(canMount)('a full disk loses neither the earlier record nor the new result', async () => {
-  const run = (sql: string) => ['run', 'plan-estimate', '--sql', sql, '--db', postgres.url];
-  const read = (name: string) => readFile(path.join(scratch.path, name), 'utf8');
-  await pgplumb([...run('SELECT 1'), '--out', 'earlier.plumb.json'], { cwd: scratch.path });
+// With a little room, a write succeeds in part.
+test.runIf(canMount).each([0, 4096])(
+  'a disk with %d bytes free loses neither the earlier record nor the new result',
+  async (room) => {
+    const run = (sql: string) => ['run', 'plan-estimate', '--sql', sql, '--db', postgres.url];
+    const later = `SELECT '${'2'.repeat(room)}'`;
+    const read = (name: string) => readFile(path.join(scratch.path, name), 'utf8');
+    await pgplumb([...run('SELECT 1'), '--out', 'earlier.plumb.json'], { cwd: scratch.path });
 
-  const cli = [
-    process.execPath,
-    path.join(await builtPackage(), 'dist', 'cli.js'),
-    ...run('SELECT 2'),
-    '--json',
-  ];
-  const { status, stdout, stderr } = spawnSync(
-    'unshare',
-    [...UNSHARE, 'sh', '-c', ON_FULL_DISK, 'sh', ...cli],
-    {
-      cwd: scratch.path,
-      encoding: 'utf8',
-    },
-  );
-  expect(stderr).toMatch(/Cannot save disk\/run\.plumb\.json: .*(full|space)/);
-  expect(status).toBe(2);
-  expect(JSON.parse(stdout)).toMatchObject({ status: 'done', subject: { sql: 'SELECT 2' } });
-  expect(await read('kept.plumb.json')).toBe(await read('earlier.plumb.json'));
-  expect(await read('listing')).toBe('filler\nrun.plumb.json\n');
-});
+    const cli = [
+      process.execPath,
+      path.join(await builtPackage(), 'dist', 'cli.js'),
+      ...run(later),
+      '--json',
+    ];
+    const { status, stdout, stderr } = spawnSync(
+      'unshare',
+      [...UNSHARE, 'sh', '-c', ON_FULL_DISK, 'sh', ...cli],
+      {
+        cwd: scratch.path,
+        encoding: 'utf8',
+        env: { ...process.env, ROOM: String(room) },
+      },
+    );
+    expect(stderr).toMatch(/Cannot save disk\/run\.plumb\.json: .*(full|space)/);
+    expect(status).toBe(2);
+    expect(JSON.parse(stdout)).toMatchObject({ status: 'done', subject: { sql: later } });
+    expect(await read('kept.plumb.json')).toBe(await read('earlier.plumb.json'));
+    expect(await read('listing')).toBe('filler\nrun.plumb.json\n');
+  },
+);

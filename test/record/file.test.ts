@@ -1,9 +1,18 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { newRecord } from '../../src/engine/record';
 import { loadPlaybook } from '../../src/playbook/load';
-import { parseRecord, readRecord, recordJson, RecordSaver } from '../../src/record/file';
+import { parseRecord, readRecord, recordJson, RecordSaver, writeRecord } from '../../src/record/file';
 import { scratchFolder } from '../lab/scratch';
 
 let record;
@@ -26,6 +35,34 @@ test('a save that fails says why', async () => {
   const saver = new RecordSaver(path.join(scratch.path, 'missing', 'run.plumb.json'));
   saver.save(record);
   await expect(saver.saved()).rejects.toThrow(/Cannot save .*no such file or folder/);
+});
+
+test.each([0o600, 0o640, 0o664])('a file keeps its mode %d', async (mode) => {
+  const file = path.join(scratch.path, 'private.plumb.json');
+  writeFileSync(file, '');
+  chmodSync(file, mode);
+  await writeRecord(file, record);
+  expect(statSync(file).mode & 0o777).toBe(mode);
+  expect(await readRecord(file)).toEqual(record);
+});
+
+test('a link stays a link, whether or not its file is there yet', async () => {
+  const [link, file] = ['latest.plumb.json', 'kept/run.plumb.json'].map((name) =>
+    path.join(scratch.path, name),
+  );
+  mkdirSync(path.dirname(file));
+  symlinkSync('kept/run.plumb.json', link);
+  for (const id of ['first', 'second']) {
+    await writeRecord(link, { ...record, id });
+    expect(lstatSync(link).isSymbolicLink()).toBe(true);
+    expect((await readRecord(file)).id).toBe(id);
+  }
+});
+
+test('a link to itself is refused', async () => {
+  const link = path.join(scratch.path, 'loop');
+  symlinkSync('loop', link);
+  await expect(writeRecord(link, record)).rejects.toThrow(/Cannot save .*symbolic links/);
 });
 
 test.each([
