@@ -42,7 +42,9 @@ async function runCli(playbook: string, sql: string, { postgres, sshd }: Servers
 async function clockRows(servers: Servers): Promise<Row[]> {
   const { postgres, sshd } = servers;
   const script = await readFile(path.join(__dirname, 'expert.sh'), 'utf8');
-  const command = ['sh', '-c', script, 'expert', postgres.url, postgres.binDir].map(quote).join(' ');
+  const command = ['sh', '-c', script, 'expert', postgres.socketConninfo, postgres.binDir]
+    .map(quote)
+    .join(' ');
   const { sshConfig, stop } = await startSshLink(sshd, { roundTripMs: ROUND_TRIP_MS });
   const [expert, near, far] = await mediansOf([
     () => elapsedMs(() => runProgram('ssh', ['-F', sshd.sshConfig, sshd.alias, command])),

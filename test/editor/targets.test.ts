@@ -50,7 +50,12 @@ beforeAll(async () => {
     folder: workspace.folder,
     workspaceTrust: true,
     settings: { 'security.workspace.trust.startupPrompt': 'never', 'pgplumb.defaultPlaybook': 'query-plan' },
-    env: { HOME: home.folder, PATH: `${home.folder}/bin:${process.env.PATH}`, SHELL: '/bin/sh' },
+    env: {
+      HOME: home.folder,
+      PATH: `${home.folder}/bin:${process.env.PATH}`,
+      SHELL: '/bin/sh',
+      PGPASSWORD: '',
+    },
   });
   ui = workbenchOf(editor);
   await editor.openFile('a.sql');

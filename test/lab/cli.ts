@@ -3,10 +3,11 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
 import { builtPackage } from './package';
+import { LAB_PASSWORD } from './password';
 import { REPOSITORY } from './processes';
 
 export interface CliOptions {
-  /** Added to the environment, from which PG* variables and the SSH agent are removed. */
+  /** Added to the environment, which has the lab's PGPASSWORD, and no other PG* variable or SSH agent. */
   env?: NodeJS.ProcessEnv;
   input?: string | Buffer;
   cwd?: string;
@@ -32,7 +33,7 @@ export async function spawnPgplumb(args: string[], options: CliOptions = {}): Pr
   const inherited = Object.entries(process.env).filter(([name]) => !/^(PG[A-Z]+|SSH_AUTH_SOCK)$/.test(name));
   const child = spawn('setpriv', ['--pdeathsig', 'KILL', process.execPath, cli, ...args], {
     cwd: options.cwd ?? REPOSITORY,
-    env: { ...Object.fromEntries(inherited), ...options.env },
+    env: { ...Object.fromEntries(inherited), PGPASSWORD: LAB_PASSWORD, ...options.env },
     // Without the terminal, so that a prompt cannot reach whoever runs the tests.
     detached: true,
   });

@@ -2,6 +2,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { condaPackage } from './conda';
+import { LAB_PASSWORD } from './password';
 import { freePort, runProgram, startProgram, waitUntilReady } from './processes';
 import { scratchFolder } from './scratch';
 
@@ -37,6 +38,7 @@ export async function startCodeServer(options: CodeServerOptions): Promise<CodeS
   const env = {
     ...Object.fromEntries(inherited),
     HOME: scratch.path,
+    PGPASSWORD: LAB_PASSWORD,
     EXTENSIONS_GALLERY: '{}',
     ...options.env,
   };

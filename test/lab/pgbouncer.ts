@@ -1,7 +1,8 @@
 // pgbouncer in front of a lab server.
 import { chmod, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { type Postgres, serverAccount } from './postgres';
+import { LAB_PASSWORD } from './password';
+import { type Postgres, serverAccount, writeServerFile } from './postgres';
 import { findProgram, freePort, startProgram, waitUntilReady } from './processes';
 import { scratchFolder } from './scratch';
 
@@ -20,7 +21,7 @@ export async function startPgbouncer(
   await chmod(scratch.path, 0o755);
   const port = await freePort();
   const [config, users] = ['pgbouncer.ini', 'users.txt'].map((name) => path.join(scratch.path, name));
-  await writeFile(users, '"postgres" "pooled"\n');
+  await writeServerFile(users, `"postgres" "${LAB_PASSWORD}"\n`);
   await writeFile(
     config,
     `[databases]
@@ -40,7 +41,7 @@ server_round_robin = 1
   await waitUntilReady('pgbouncer', program, () => program.output().includes('process up'));
   return {
     port,
-    url: `postgresql://postgres:pooled@127.0.0.1:${port}/postgres`,
+    url: `postgresql://postgres:${LAB_PASSWORD}@127.0.0.1:${port}/postgres`,
     async stop() {
       await program.stop();
       await scratch.remove();

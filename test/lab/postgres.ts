@@ -4,6 +4,7 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { appendFile, chown, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { condaPackage } from './conda';
+import { LAB_PASSWORD } from './password';
 import {
   findProgram,
   freePort,
@@ -22,7 +23,7 @@ export interface PostgresOptions {
   /** A major version from conda-forge. Without it, the system's server. */
   version?: number;
   settings?: Record<string, string | number>;
-  /** Lines for pg_hba.conf. They come before the defaults, which trust the socket and 127.0.0.1. */
+  /** Lines for pg_hba.conf. They come before the defaults, which trust the private socket and ask on 127.0.0.1. */
   hba?: string[];
   /** Files to put in the data folder, private to the server: `server.key`, `pg_ident.conf`... */
   files?: Record<string, string>;
@@ -35,7 +36,7 @@ export interface Postgres {
   socketDir: string;
   dataDir: string;
   binDir: string;
-  /** The superuser `postgres`, by TCP. */
+  /** The superuser `postgres`, by TCP. Its password, `LAB_PASSWORD`, is in PGPASSWORD. */
   url: string;
   /** The same by Unix socket, as key=value. */
   socketConninfo: string;
@@ -77,8 +78,21 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
     const args = ['-d', options.standbyOf.socketConninfo, '-D', dataDir, '-R', '-N', '-c', 'fast'];
     await runProgram(path.join(binDir, 'pg_basebackup'), args, asServer);
   } else {
-    const args = ['-D', dataDir, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'];
-    await runProgram(path.join(binDir, 'initdb'), args, asServer);
+    const args = [
+      '-D',
+      dataDir,
+      '-U',
+      'postgres',
+      '-A',
+      'scram-sha-256',
+      '-E',
+      'UTF8',
+      '--no-locale',
+      '--no-sync',
+    ];
+    const passwordFile = path.join(scratch.path, 'password');
+    await writeServerFile(passwordFile, LAB_PASSWORD);
+    await runProgram(path.join(binDir, 'initdb'), [...args, '--pwfile', passwordFile], asServer);
   }
 
   const port = await freePort();
@@ -88,6 +102,7 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
       port,
       listen_addresses: '127.0.0.1',
       unix_socket_directories: scratch.path,
+      unix_socket_permissions: '0700',
       fsync: 'off',
       ...options.settings,
     },
@@ -139,14 +154,22 @@ async function configure(
 ): Promise<void> {
   await appendFile(path.join(dataDir, 'postgresql.conf'), settingLines(settings));
 
-  const trusted = ['local all all trust', 'local replication all trust', 'host all all 127.0.0.1/32 trust'];
-  const account = serverAccount();
+  const usual = [
+    'local all all trust',
+    'local replication all trust',
+    'host all all 127.0.0.1/32 scram-sha-256',
+  ];
   for (const [name, text] of Object.entries({
-    'pg_hba.conf': [...hba, ...trusted, ''].join('\n'),
+    'pg_hba.conf': [...hba, ...usual, ''].join('\n'),
     ...files,
   })) {
-    const file = path.join(dataDir, name);
-    await writeFile(file, text, { mode: 0o600 });
-    if (account) await chown(file, account.uid, account.gid);
+    await writeServerFile(path.join(dataDir, name), text);
   }
+}
+
+/** Writes a file that only the servers' account can read. */
+export async function writeServerFile(file: string, text: string): Promise<void> {
+  await writeFile(file, text, { mode: 0o600 });
+  const account = serverAccount();
+  if (account) await chown(file, account.uid, account.gid);
 }

@@ -1,8 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import pg from 'pg';
 import { expect, test } from 'vitest';
 import { acquireLock } from '../lab/lock';
+import { startPgbouncer } from '../lab/pgbouncer';
+import { startPostgres } from '../lab/postgres';
 import { REPOSITORY, startProgram, waitUntilReady } from '../lab/processes';
 import { scratchFolder } from '../lab/scratch';
 
@@ -54,4 +57,24 @@ test('stopping a program ends a descendant that left its session and ignores the
   expect(isRunning(descendant)).toBe(true);
   await program.stop();
   await expect.poll(() => isRunning(descendant), PATIENCE).toBe(false);
+});
+
+test("a stranger on this machine gets into no server, and a test's own role does", async ({
+  onTestFinished,
+}) => {
+  const postgres = await startPostgres();
+  onTestFinished(postgres.stop);
+  const pooler = await startPgbouncer(postgres, 1);
+  onTestFinished(pooler.stop);
+  await postgres.sql('CREATE ROLE app LOGIN');
+  const logIn = async (port: number, user: string, password?: string) => {
+    const client = new pg.Client({ host: '127.0.0.1', port, user, password, database: 'postgres' });
+    await client.connect().finally(() => client.end());
+  };
+
+  await logIn(postgres.port, 'app');
+  await expect(logIn(postgres.port, 'app', 'guess')).rejects.toThrow(/authentication failed/);
+  await expect(logIn(postgres.port, 'postgres', 'guess')).rejects.toThrow(/authentication failed/);
+  await expect(logIn(pooler.port, 'postgres', 'pooled')).rejects.toThrow(/authentication failed/);
+  expect(statSync(`${postgres.socketDir}/.s.PGSQL.${postgres.port}`).mode & 0o077).toBe(0);
 });

@@ -41,7 +41,7 @@ const psql = (script: string) =>
   execFileSync('sh', ['-c', '"$0" -X "$1" 2>&1', path.join(shop.binDir, 'psql'), shop.url], {
     input: script,
     encoding: 'utf8',
-    env: { PGCLIENTENCODING: 'UTF8' },
+    env: { PGPASSWORD: process.env.PGPASSWORD, PGCLIENTENCODING: 'UTF8' },
     maxBuffer: 1e8,
   });
 

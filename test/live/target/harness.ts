@@ -10,6 +10,7 @@ import { connect, type ConnectOptions } from '../../../src/target/connect';
 import type { Prompts, Question, SecretRequest } from '../../../src/target/prompts';
 import { sh } from '../../../src/target/quote';
 import type { Target } from '../../../src/target/target';
+import { LAB_PASSWORD } from '../../lab/password';
 import { runProgram } from '../../lab/processes';
 import { scratchFolder } from '../../lab/scratch';
 
@@ -21,7 +22,12 @@ export function withinPromise() {
 }
 
 /** None of the keys, agent, PG* variables or files of whoever runs the tests. */
-export const BARE_ENV = { PATH: process.env.PATH, HOME: '/nonexistent', PGSYSCONFDIR: '/nonexistent' };
+export const BARE_ENV = {
+  PATH: process.env.PATH,
+  HOME: '/nonexistent',
+  PGPASSWORD: LAB_PASSWORD,
+  PGSYSCONFDIR: '/nonexistent',
+};
 
 /** A server for all the tests of a file or a describe. Its members can be read once the tests run. */
 export function shared<T extends { stop(): Promise<void> }>(start: () => Promise<T>): T {

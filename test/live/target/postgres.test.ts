@@ -35,6 +35,7 @@ const postgres = shared(async () => {
     ),
     hba: [
       ...(ME === 'postgres' ? [] : [`local all ${ME} peer`]),
+      'host all trusted,typo 127.0.0.1/32 trust',
       'local all app scram-sha-256',
       'host all app 127.0.0.1/32 scram-sha-256',
       'host all legacy 127.0.0.1/32 md5',
@@ -44,7 +45,7 @@ const postgres = shared(async () => {
     ],
   });
   const password = `PASSWORD $$${PASSWORD}$$`;
-  await server.sql(`CREATE USER app ${password}; CREATE USER certified; CREATE USER encrypted; CREATE USER clear;
+  await server.sql(`CREATE USER app ${password}; CREATE USER trusted; CREATE USER certified; CREATE USER encrypted; CREATE USER clear;
     CREATE USER single CONNECTION LIMIT 1; ${ME === 'postgres' ? '' : `CREATE USER "${ME}";`}
     SET password_encryption = md5; CREATE USER legacy ${password}`);
   return server;
@@ -90,7 +91,7 @@ describe('spellings', () => {
       `127.0.0.1:${postgres.port}:*:app:${PASSWORD.replace(/[:\\]/g, '\\$&')}`,
     ];
     await writeFile(file('.pgpass'), lines.join('\n'), { mode: 0o600 });
-    const env = { HOME: folder.path };
+    const env = { HOME: folder.path, PGPASSWORD: '' };
     expect(await userOf('service=shop', { env })).toBe('app');
     expect(await userOf(undefined, { env: { ...env, PGSERVICE: 'shop', PGUSER: 'overridden' } })).toBe('app');
     await chmod(file('.pgpass'), 0o644);
@@ -122,10 +123,10 @@ describe('refusals', () => {
   });
 
   test.each([
-    ['user=app', /wants a password for app/],
+    ["user=app password=''", /wants a password for app/],
     ['user=postgres dbname=typo', /database "typo" does not exist/],
     ['user=typo', /role "typo" does not exist/],
-    ['user=postgres require_auth=scram-sha-256', /\(none\) does not meet require_auth/],
+    ['user=trusted require_auth=scram-sha-256', /\(none\) does not meet require_auth/],
     ['user=legacy password=x channel_binding=require', /\(md5\) does not meet channel_binding/],
   ])('%s', async (rest, message) => {
     await expect(open({ db: at(rest) })).rejects.toMatchObject(failure('connection', message));
@@ -153,11 +154,9 @@ describe('sslmode, as in libpq', () => {
     ['sslmode=verify-ca sslrootcert=ca.crt', 't'],
     ['sslmode=verify-full sslrootcert=ca.crt host=db.test hostaddr=127.0.0.1', 't'],
     ['user=certified sslcert=client.crt sslkey=client.key', 't'],
-    ['user=app channel_binding=require require_auth=scram-sha-256', 't'],
+    ['channel_binding=require require_auth=scram-sha-256', 't'],
   ])('%j connects with ssl = %s', async (rest, expected) => {
-    expect(await valueOf(await open({ db: spell(rest) }, { env: { PGPASSWORD: PASSWORD } }), encrypted)).toBe(
-      expected,
-    );
+    expect(await valueOf(await open({ db: spell(rest) }), encrypted)).toBe(expected);
   });
 
   test.each([

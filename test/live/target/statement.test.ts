@@ -148,6 +148,6 @@ describe('behind pgbouncer', () => {
 
   test('a wrong password', async () => {
     const { url } = await forThisTest(startPgbouncer(postgres, 1));
-    await expect(open({ db: url.replace('pooled', 'wrong') })).rejects.toThrow(/rejected the password/);
+    await expect(open({ db: url.replace(/:\w+@/, ':wrong@') })).rejects.toThrow(/rejected the password/);
   });
 });
