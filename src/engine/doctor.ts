@@ -43,9 +43,8 @@ async function answerOf(target: Target, sql: string): Promise<string | null | un
   return (await target.database().query(`SELECT ${sql} AS answer`)).rows[0]?.answer;
 }
 
-function installed(host: Host, tool: string, inPackage: string): void {
-  if (!host.tools.has(tool))
-    throw new Unavailable(`${tool} is not installed on ${host.name}. Install ${inPackage}.`);
+function installed(host: Host, tool: string): void {
+  if (!host.tools.has(tool)) throw new Unavailable(`${host.howToGet(tool)}.`);
 }
 
 /** perf watches only a process of its own here. */
@@ -63,8 +62,6 @@ async function withoutPrivilege(host: Host, tool: string): Promise<Unavailable> 
     : 'It needs root.';
   return new Unavailable(`${tool} is installed on ${host.name}, but could not trace. ${advice}`);
 }
-
-const PERF_PACKAGE = 'linux-perf (linux-tools-generic on Ubuntu, perf elsewhere)';
 
 const CAPABILITIES: Capability[] = [
   {
@@ -109,7 +106,7 @@ const CAPABILITIES: Capability[] = [
     id: 'perf',
     title: 'Profiles, and counts of system calls',
     examine: onHost(async (host) => {
-      installed(host, 'perf', PERF_PACKAGE);
+      installed(host, 'perf');
       if (await perfCounts(host, 'raw_syscalls:sys_enter')) return 'perf works.';
       if (!(await perfCounts(host, 'task-clock'))) throw await withoutPrivilege(host, 'perf');
       throw new Unavailable(
@@ -121,7 +118,7 @@ const CAPABILITIES: Capability[] = [
     id: 'strace',
     title: 'Counts of system calls, where perf cannot make them',
     examine: onHost(async (host) => {
-      installed(host, 'strace', 'strace');
+      installed(host, 'strace');
       // Tracing one's own child proves less than attaching to another user's process, which takes CAP_SYS_PTRACE.
       const { output } = await host.run({
         script: sh`strace -o /dev/null true && grep ^CapEff /proc/self/status`,
@@ -135,7 +132,7 @@ const CAPABILITIES: Capability[] = [
     id: 'hardware-counters',
     title: 'Cache and TLB misses',
     examine: onHost(async (host) => {
-      installed(host, 'perf', PERF_PACKAGE);
+      installed(host, 'perf');
       if (await perfCounts(host, 'instructions')) return "perf reads the processor's counters.";
       if (!(await perfCounts(host, 'task-clock'))) throw await withoutPrivilege(host, 'perf');
       throw new Unavailable(`${host.name} exposes no hardware counters. In a VM, turn on its virtual PMU.`);
@@ -145,7 +142,7 @@ const CAPABILITIES: Capability[] = [
     id: 'disassembly',
     title: "PostgreSQL's machine code",
     examine: onHost((host) => {
-      installed(host, 'gdb', 'gdb');
+      installed(host, 'gdb');
       return Promise.resolve('gdb is installed.');
     }),
   },

@@ -98,7 +98,10 @@ export async function observe(
   const watched: Watched =
     subject.kind === 'backend'
       ? ofBackend(subject.pid)
-      : { hostPid: () => Promise.resolve(subject.kind === 'process' ? subject.pid : undefined) };
+      : {
+          hostPid: async () =>
+            subject.kind === 'process' ? (await target.host()).pidOfProcess(subject.pid) : undefined,
+        };
   await around(observers, watched, () =>
     wait(context, Math.min(subject.seconds, workload.maxSeconds ?? Infinity)),
   );

@@ -5,15 +5,8 @@ import type { CommandResult, Host } from '../target/target';
 import { commandObserver, type Observer } from './observe';
 import type { Context } from './probe';
 
-const PACKAGES: Record<string, string> = {
-  perf: '`linux-perf` (`linux-tools-generic` on Ubuntu, `perf` elsewhere)',
-};
-
 export function requireTool(host: Host, tool: string, purpose: string): void {
-  if (host.tools.has(tool)) return;
-  throw new Unavailable(
-    `${tool} is not installed on ${host.name}. Install ${PACKAGES[tool] ?? `\`${tool}\``} to ${purpose}.`,
-  );
+  if (!host.tools.has(tool)) throw new Unavailable(`${host.howToGet(tool)} to ${purpose}.`);
 }
 
 export function needsRoot(host: Host, purpose: string): Unavailable {

@@ -86,6 +86,9 @@ const targetSummarySchema = z.object({
   shell: z.enum(['ssh', 'local', 'none']),
   host: z.string().optional(),
   shellUser: z.string().optional(),
+  /** Where `host` is a container that was measured from the machine on which it runs. */
+  containerHost: z.string().optional(),
+  containerHostUser: z.string().optional(),
   database: z.string().optional(),
   databaseHost: z.string().optional(),
   databaseUser: z.string().optional(),

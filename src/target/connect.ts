@@ -85,9 +85,18 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
     }
     const host = commands && ahead(proveHost(name, commands, database?.witness));
     const shellUser = (await commands?.machine.catch(ignore))?.user;
+    // The proof spends a container's CPU quota, so it ends before anything is timed.
+    const proven = container && (await host?.catch(ignore));
+    const outside = proven?.container && { containerHost: proven.name, containerHostUser: proven.user };
     signal.throwIfAborted();
     return {
-      summary: { name: config.name, shell, ...(commands && { host: name, shellUser }), ...database?.summary },
+      summary: {
+        name: config.name,
+        shell,
+        ...(commands && { host: name, shellUser }),
+        ...outside,
+        ...database?.summary,
+      },
       database: () => {
         if (!database) throw new Unavailable(whyNoDatabase);
         return database;

@@ -1,9 +1,11 @@
 // A shell becomes a Host once it is proven to see this database's own processes.
-import { Unavailable } from '../errors';
-import { identify, processesKnownAs, type Backend, type Process } from './processes';
+import { Failure, Unavailable } from '../errors';
+import { identify, processesKnownAs, seenFromHost, type Backend, type Process } from './processes';
 import { sh } from './quote';
 import type { Commands } from './shell/commands';
+import { howToGet, type Machine } from './shell/survey';
 import type { Host } from './target';
+import { ignore } from './waiting';
 
 export interface Witness {
   /** The backend of pgplumb's own connection. */
@@ -12,8 +14,13 @@ export interface Witness {
   direct: boolean;
 }
 
+interface Proof {
+  process: Process;
+  root?: 'required';
+}
+
 export async function proveHost(name: string, commands: Commands, witness?: Witness): Promise<Host> {
-  const { uid, tools, system } = await commands.machine;
+  const { system } = await commands.machine;
   if (system !== 'Linux') {
     const advice =
       'If PostgreSQL runs in a container there, name it with --docker. SQL alone is used instead.';
@@ -21,17 +28,61 @@ export async function proveHost(name: string, commands: Commands, witness?: Witn
       `${name} runs ${system || 'an unknown system'}, and only Linux can be measured. ${advice}`,
     );
   }
+  const outside = witness && commands.outside();
   const proof = witness && (await findWitness(name, commands, witness.backend));
+  const host = await hostOf(commands, witness, proof);
+  const process = outside && proof && (await findFromOutside(commands, outside, proof.process));
+  if (!process) {
+    outside?.hangUp();
+    return host;
+  }
+  return {
+    ...(await hostOf(outside, witness, { process })),
+    container: host,
+    async pidOfProcess(pid) {
+      const inner = (await processesKnownAs(commands, pid)).find((candidate) => candidate.pid === pid);
+      const seen = inner && (await seenFromHost(outside, inner));
+      if (!seen) throw new Failure('input', `There is no process ${pid} in ${name}.`);
+      return seen.pid;
+    },
+  };
+}
+
+/**
+ * A container is best measured from its host: that spends none of its quota or memory, and has the tracers, the
+ * neighbours and the cgroups above it in view. Undefined for a pod on another machine, and under Docker Desktop.
+ */
+async function findFromOutside(
+  inside: Commands,
+  outside: Commands,
+  backend: Process,
+): Promise<Process | undefined> {
+  const [inner, outer] = await Promise.all([inside.machine, outside.machine.catch(ignore)]);
+  if (!outer?.bootId || outer.bootId !== inner.bootId) return undefined;
+  return mayTrace(inner) && !mayTrace(outer) ? undefined : seenFromHost(outside, backend);
+}
+
+function mayTrace({ uid, tools }: Machine): boolean {
+  return (tools.has('perf') || tools.has('strace')) && (uid === 0 || tools.has('sudo'));
+}
+
+async function hostOf(commands: Commands, witness?: Witness, proof?: Proof): Promise<Host> {
+  const { name } = commands;
+  const machine = await commands.machine;
+  commands.warm();
   return {
     name,
-    uid,
-    tools,
+    uid: machine.uid,
+    user: machine.user,
+    tools: machine.tools,
+    howToGet: (tool) => howToGet(tool, name, machine),
     run: (command) => commands.run(command),
     start: (command) => commands.start(command),
     canBeRoot: () => commands.canBeRoot(),
+    pidOfProcess: (pid) => Promise.resolve(pid),
     async pidOf(backendPid) {
       if (!proof) throw new Unavailable('This target has no database to which that backend could belong.');
-      if (witness.direct && backendPid === witness.backend.pid) return proof.process.pid;
+      if (witness?.direct && backendPid === witness.backend.pid) return proof.process.pid;
       const candidates = await processesKnownAs(commands, backendPid, proof.root);
       const sibling = candidates.find(({ parentPid }) => parentPid === proof.process.parentPid);
       if (sibling) return sibling.pid;
@@ -40,11 +91,7 @@ export async function proveHost(name: string, commands: Commands, witness?: Witn
   };
 }
 
-async function findWitness(
-  name: string,
-  commands: Commands,
-  backend: Backend,
-): Promise<{ process: Process; root?: 'required' }> {
+async function findWitness(name: string, commands: Commands, backend: Backend): Promise<Proof> {
   const process = identify(backend, await processesKnownAs(commands, backend.pid));
   if (process) return { process };
   const hidden = (await commands.run({ script: sh`test -r /proc/1/status` })).exitCode !== 0;

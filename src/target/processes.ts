@@ -16,6 +16,8 @@ export interface Process {
   pid: number;
   parentPid: number;
   startedAt: number;
+  /** Exact, and the same from every PID namespace. */
+  startMsAfterBoot: number;
   title: string;
 }
 
@@ -45,6 +47,7 @@ export async function processesKnownAs(shell: Shell, pid: number, root?: 'requir
       pid: stat.pid,
       parentPid: stat.parentPid,
       startedAt: bootedAt + stat.startMs / 1000,
+      startMsAfterBoot: stat.startMs,
       title: lines[index + 1] ?? '',
     };
   });
@@ -60,5 +63,13 @@ export function identify(backend: Backend, candidates: readonly Process[]): Proc
       backend.startedAt !== undefined && Math.abs(startedAt - backend.startedAt) <= START_TOLERANCE_SECONDS
     );
   });
+  return matches.length === 1 ? matches[0] : undefined;
+}
+
+/** A process of a container, as the container's host sees it. Both shells must be on one kernel. */
+export async function seenFromHost(host: Shell, inner: Process): Promise<Process | undefined> {
+  const matches = (await processesKnownAs(host, inner.pid)).filter(
+    ({ pid, startMsAfterBoot }) => pid !== inner.pid && startMsAfterBoot === inner.startMsAfterBoot,
+  );
   return matches.length === 1 ? matches[0] : undefined;
 }

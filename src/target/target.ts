@@ -49,8 +49,15 @@ export interface Host extends Shell {
   /** For messages: "perf is not installed on db1". */
   name: string;
   uid: number;
+  user: string;
   /** Which of the usual tools (perf, strace, gdb, objdump, dmesg, journalctl, ...) are installed. */
   tools: ReadonlySet<string>;
+  /** Why a tool is missing and what to install, with no full stop, so that a purpose can follow. */
+  howToGet(tool: string): string;
+  /** The container that the user named, when this shell is on its host. Commands there spend its CPU quota. */
+  container?: Host;
+  /** The PID that this shell sees for a process that the user named, which may be one in that container. */
+  pidOfProcess(pid: number): Promise<number>;
   /** Whether `root: 'required'` would work. It may ask for consent. */
   canBeRoot(): Promise<boolean>;
   /** The PID that this shell sees for a PID that PostgreSQL reports. Throws Unavailable unless proven. */

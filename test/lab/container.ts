@@ -23,8 +23,9 @@ async function firstProcessOf(unshare: Program): Promise<number> {
 /**
  * As in the official image, the postmaster is PID 1 and its socket is in a private /var/run/postgresql.
  * It listens on 5432 in a network of its own or, when `published`, on a free port of the host's loopback.
+ * A `distant` one has a boot id of its own, like a pod on another machine, so it is measured from inside.
  */
-export async function startPostgresContainer({ published = false } = {}): Promise<
+export async function startPostgresContainer({ published = false, distant = false } = {}): Promise<
   Container & { url: string }
 > {
   const scratch = await scratchFolder('container');
@@ -36,9 +37,10 @@ export async function startPostgresContainer({ published = false } = {}): Promis
     ${published ? '' : 'busybox ip link set lo up'}
     mount -t tmpfs -o mode=755 tmpfs /run
     mount -t tmpfs tmpfs ${scratch.path}
+    ${distant ? 'cat /proc/sys/kernel/random/uuid >/run/boot; mount --bind /run/boot /proc/sys/kernel/random/boot_id' : ''}
     install -d -o ${uid} /run/postgresql
     ${asServer}/initdb -D ${scratch.path}/data -U postgres -A trust -E UTF8 --no-locale --no-sync >/dev/null
-    exec ${asServer}/postgres -D ${scratch.path}/data -h 127.0.0.1 -p ${port} -k /run/postgresql`;
+    exec ${asServer}/postgres -D ${scratch.path}/data -h ${published ? '127.0.0.1' : '127.0.0.1,::1'} -p ${port} -k /run/postgresql`;
   const namespaces = [...UNSHARE, '--ipc', ...(published ? [] : ['--net'])];
   const program = startProgram('unshare', [...namespaces, 'sh', '-ec', script], {
     cwd: '/',
@@ -58,6 +60,11 @@ export async function startPostgresContainer({ published = false } = {}): Promis
       await scratch.remove();
     },
   };
+}
+
+/** The prefix of the same container with one program replaced, as by `/dev/null` to hide it. */
+export function replacing(prefix: string, program: string, replacement: string): string {
+  return `${prefix} unshare --mount sh -c 'mount --bind ${replacement} "$(command -v ${program})" && exec "$0" "$@"'`;
 }
 
 /** A root that holds busybox and nothing else. */

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { Unavailable } from '../../errors';
+import { insideContainer } from '../host/container';
 import { hostFilesOf, keepHostFiles } from '../host/files';
 import { defineProbe } from '../probe';
 import {
@@ -58,7 +59,7 @@ export const hostFile = defineProbe({
   facts: z.looseObject({}),
   factsFor: ({ facts }) => schemaOf(mapValues(facts, typeOf)),
 
-  collect: (context) => keepHostFiles(context, 'file', [context.options.path]),
+  collect: (context) => keepHostFiles(insideContainer(context), 'file', [context.options.path]),
 
   interpret(evidence, { options }) {
     const content = hostFilesOf(evidence, 'file').get(options.path);

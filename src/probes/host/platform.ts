@@ -4,6 +4,7 @@ import type { Block } from '../../record/blocks';
 import { sh } from '../../target/quote';
 import { findEvidence, ifAvailable, keepCommand, keepQuery } from '../evidence';
 import { defineProbe, type Context } from '../probe';
+import { insideContainer } from './container';
 import { hostFilesOf, keepHostFiles } from './files';
 
 const RELEASE = '/proc/sys/kernel/osrelease';
@@ -72,7 +73,7 @@ export const platform = defineProbe({
   async collect(context) {
     await Promise.all([
       keepHostFiles(context, 'files', [RELEASE, VENDOR, PRODUCT, XEN, CLOCKS]),
-      keepMachine(context),
+      keepMachine(insideContainer(context)),
     ]);
   },
 

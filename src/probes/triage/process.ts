@@ -24,10 +24,7 @@ export function isPostgres(processName: string): boolean {
 }
 
 async function pidToRead({ subject, target }: Context, ownBackend?: number): Promise<number> {
-  if (subject.kind === 'process') {
-    await target.host();
-    return subject.pid;
-  }
+  if (subject.kind === 'process') return (await target.host()).pidOfProcess(subject.pid);
   // Any backend shares the server's cgroups and mounts, so it stands in for a statement or the host.
   const backendPid =
     subject.kind === 'backend'

@@ -7,6 +7,7 @@ import { Unavailable } from '../../errors';
 import { CONNECT_TIMEOUT_MS } from '../limits';
 import { Script, sh } from '../quote';
 import { ignore, within } from '../waiting';
+import { awayFromPostmaster } from './reaper';
 
 export interface Pipes {
   stdin: Writable;
@@ -42,7 +43,7 @@ export class ShellChannel {
     const channel = new ShellChannel(pipes);
     // A shell reads ahead, so the next script is sent only when the outer shell has taken this line.
     if (prefix) await channel.enter((done) => sh`${done}; ${new Script(prefix)} /bin/sh; exit`);
-    await channel.enter((done) => sh`${ENVIRONMENT}; ${done}`);
+    await channel.enter((done) => sh`${ENVIRONMENT}; ${awayFromPostmaster(done)}`);
     return channel;
   }
 

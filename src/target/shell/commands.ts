@@ -27,16 +27,35 @@ export interface Place {
 export class Commands implements Shell {
   readonly machine: Promise<Machine>;
   private readonly channels = new Set<ShellChannel>();
-  private readonly userShells = new ShellPool(() => this.openShell(), USER_SHELLS);
+  private readonly userShells: ShellPool;
   private rootShells?: ShellPool;
+  private outer?: Commands;
 
   constructor(
     private readonly place: Place,
     private readonly surroundings: Surroundings,
+    userShells = USER_SHELLS,
   ) {
-    surroundings.signal.addEventListener('abort', () => this.channels.forEach((channel) => channel.hangUp()));
+    this.userShells = new ShellPool(() => this.openShell(), userShells);
+    surroundings.signal.addEventListener('abort', () => this.hangUp());
     this.machine = ahead(surveyMachine(this));
-    this.machine.then(() => [1, 2].forEach(() => this.userShells.warm()), ignore);
+  }
+
+  /** Opens shells ahead of need, but not in a container, where that would spend its CPU quota at any moment. */
+  warm(): void {
+    if (!this.place.prefix) [1, 2].forEach(() => this.userShells.warm());
+  }
+
+  get name(): string {
+    return this.place.name;
+  }
+
+  /** The shell on which the prefix runs, if there is a prefix. It leaves one session to this one. */
+  outside(): Commands | undefined {
+    const { prefix, transport, jobTimeoutMs } = this.place;
+    if (!prefix) return undefined;
+    const place = { transport, name: transport.name, jobTimeoutMs };
+    return (this.outer ??= new Commands(place, this.surroundings, USER_SHELLS - 1));
   }
 
   async run(command: Command): Promise<CommandResult> {
@@ -58,9 +77,14 @@ export class Commands implements Shell {
     }
   }
 
+  /** Frees the sessions that are open now. */
+  hangUp(): void {
+    for (const channel of this.channels) channel.hangUp();
+  }
+
   /** Waits until the far side has cleaned up, which the surroundings' signal has told it to do. */
   async close(): Promise<void> {
-    const pipes = [...this.channels].map((channel) => channel.pipes);
+    const pipes = [...this.channels, ...(this.outer?.channels ?? [])].map((channel) => channel.pipes);
     await within<unknown>(CLOSE_TIMEOUT_MS, Promise.all(pipes.map(({ closed }) => closed)), ignore);
     for (const each of pipes) each.abandon();
   }

@@ -5,12 +5,22 @@ import { sh, type Script } from '../quote';
 import type { Address } from '../transport';
 import type { ShellChannel } from './channel';
 
-/** Debian's images have perl. It is one process, so it can leave no orphan. */
+/** Debian's images have perl. Each address of a name is tried, IPv6 as well. */
 const PERL = String.raw`
-use IO::Socket; use IO::Select;
+use Socket qw(:DEFAULT getaddrinfo); use IO::Select;
 my ($done, $host, $port) = @ARGV;
-my $socket = $port ? IO::Socket::INET->new(PeerHost => $host, PeerPort => $port, Timeout => 15) : IO::Socket::UNIX->new(Peer => $host);
-$socket or print(STDERR lc "$!\n"), exit 1;
+my ($problem, @addresses) = $port ? getaddrinfo($host, $port, {socktype => SOCK_STREAM})
+  : ('', {family => AF_UNIX, addr => pack_sockaddr_un($host)});
+my $socket;
+$SIG{ALRM} = sub {};
+for my $address (@addresses) {
+  alarm 15;
+  last if socket($socket, $address->{family}, SOCK_STREAM, 0) && connect($socket, $address->{addr});
+  $problem = alarm(0) ? "$!" : 'no answer in time';
+  undef $socket;
+}
+alarm 0;
+$socket or print(STDERR lc "$problem\n"), exit 1;
 setsockopt($socket, 6, 1, 1) if $port;
 system '/bin/sh', '-c', $done;
 my $select = IO::Select->new($socket, \*STDIN);
@@ -19,12 +29,15 @@ while (1) { for my $from ($select->can_read) {
   substr($bytes, 0, syswrite($from == $socket ? \*STDOUT : $socket, $bytes) || exit, '') while length $bytes;
 } }`;
 
-/** Alpine's have bash. Whichever direction ends first, the other is ended and reaped. */
+/**
+ * Alpine's have bash. Whichever direction ends first, the other is ended and reaped.
+ * busybox's `cat` would use sendfile, which holds a pipe locked while it waits for the socket.
+ */
 const BASH = sh`
 exec 3<>"/dev/tcp/$2/$3" || exit 1
 eval "$1"
-cat <&3 & down=$!
-cat <&0 >&3 & up=$!
+dd bs=65536 <&3 2>/dev/null & down=$!
+dd bs=65536 <&0 >&3 2>/dev/null & up=$!
 wait -n; kill $down $up; wait`;
 
 function relayScript(address: Address, done: Script): Script {
@@ -41,7 +54,7 @@ function relayScript(address: Address, done: Script): Script {
         else echo it has none of perl, bash and nc to relay with >&2; fi`;
   return sh`{
     has() { command -v $1 >/dev/null; }
-    has perl && perl -MIO::Socket -MIO::Select -e 1 2>/dev/null && exec perl -e ${PERL} -- ${done.text} ${where}
+    has perl && perl -MSocket=getaddrinfo -MIO::Select -e 1 2>/dev/null && exec perl -e ${PERL} -- ${done.text} ${where}
     ${withoutPerl}
     exit 1
   }`;

@@ -74,7 +74,7 @@ stop() {
 }`;
 
 const SUPERVISOR = sh`
-script=$1 cleanup=$2 seconds=$3 scratch=$4 runner=$5 watcher=$6
+script=$1 cleanup=$2 seconds=$3 scratch=$4 runner=$5 watcher=$6 postmaster=
 ${STOP}
 trap : HUP INT TERM PIPE
 if [ -n "$scratch" ]; then
@@ -98,6 +98,7 @@ else
 fi
 [ -z "$cleanup" ] || /bin/sh -c "$cleanup" </dev/null >/dev/null 3<&- 4>&-
 [ -z "$scratch" ] || { cd / && rm -rf "$scratch"; }
+[ -z "$postmaster" ] || wait $job
 exit $status`;
 
 export function supervised(command: Command, timeoutMs: number, takesInput: boolean): Script {

@@ -1,10 +1,13 @@
+import { rm, writeFile } from 'node:fs/promises';
+import os from 'node:os';
 import { describe, expect, test } from 'vitest';
 import { Unavailable } from '../../../src/errors';
+import { requireTool } from '../../../src/probes/tracers';
 import { sh } from '../../../src/target/quote';
 import type { Target } from '../../../src/target/target';
-import { innerPid, startPostgresContainer, writeEngineCommands } from '../../lab/container';
+import { innerPid, replacing, startPostgresContainer, writeEngineCommands } from '../../lab/container';
 import { startPostgres } from '../../lab/postgres';
-import { IS_ROOT } from '../../lab/processes';
+import { findProgram, IS_ROOT, runProgram } from '../../lab/processes';
 import { startSshd } from '../../lab/sshd';
 import {
   BARE_ENV,
@@ -26,7 +29,7 @@ async function pidsOf(target: Target) {
 }
 
 describe.skipIf(!IS_ROOT)('containers (needs root, to make namespaces)', () => {
-  const isolated = shared(startPostgresContainer);
+  const isolated = shared(() => startPostgresContainer({ distant: true }));
   const published = shared(() => startPostgresContainer({ published: true }));
   const sshd = shared(startSshd);
   const overSsh = () => ({ ssh: sshd.alias, sshConfig: sshd.sshConfig });
@@ -58,19 +61,56 @@ describe.skipIf(!IS_ROOT)('containers (needs root, to make namespaces)', () => {
     },
   );
 
-  test('with no perl, as on Alpine, bash relays the connection', async () => {
-    const withoutPerl = `${isolated.prefix} unshare --mount sh -c 'mount --bind /dev/null "$(command -v perl)" && exec "$0"'`;
+  test("with no perl and busybox's tools, as on Alpine, bash relays the connection", async () => {
+    const busybox = findProgram('busybox')!;
+    const alpine = ['cat', 'dd'].reduce(
+      (prefix, tool) => replacing(prefix, tool, busybox),
+      replacing(isolated.prefix, 'perl', '/dev/null'),
+    );
     const target = await open(
-      { exec: withoutPerl },
+      // sshd gives the shell pipes, as an engine does.
+      { ...overSsh(), exec: alpine },
       { statement: statement('select generate_series(1, 100000)') },
     );
     expect(target.summary.databaseHost).toBe('localhost');
     expect((await execute(target)).rowCount).toBe(100_000);
   });
 
-  test('a published port is used from the host', async () => {
-    const { reported, seen } = await pidsOf(await open({ exec: published.prefix, db: published.url }));
-    expect(seen).toBe(reported);
+  test.each(['perl', 'bash'])('%s relays over IPv6', async (relay) => {
+    const exec = relay === 'perl' ? isolated.prefix : replacing(isolated.prefix, 'perl', '/dev/null');
+    const target = await open({ exec, db: 'postgresql://postgres@[::1]:5432/postgres' });
+    expect(await valueOf(target, 'inet_server_addr()')).toBe('::1');
+  });
+
+  test.each([
+    ['on this machine', () => ({})],
+    ['behind SSH', overSsh],
+  ])('a container %s is measured from its host, where its own PIDs are translated', async (_, way) => {
+    const target = await open({ ...way(), exec: published.prefix, db: published.url });
+    const { reported, seen } = await pidsOf(target);
+    expect(seen).not.toBe(reported);
+    expect(await innerPid(seen)).toBe(reported);
+    const host = await target.host();
+    expect(target.summary).toMatchObject({ containerHost: host.name, containerHostUser: 'root' });
+    expect((await host.run({ script: sh`uname` })).command).toBe('uname');
+    expect((await host.container!.run({ script: sh`cat /proc/1/comm` })).output).toBe('postgres\n');
+    expect(await host.pidOfProcess(1)).toBe(published.pid);
+    await expect(host.pidOfProcess(99_999)).rejects.toMatchObject(failure('input', /no process 99999 in/));
+  });
+
+  test("Ubuntu's perf without the running kernel's build counts as missing, and its package is named", async () => {
+    // Constructed from linux-tools-common's script.
+    const [wrapper, release] = [`${sshd.dir}/perf`, `${sshd.dir}/os-release`];
+    await writeFile(wrapper, '#!/bin/sh\necho "WARNING: perf not found for kernel" >&2; exit 2\n', {
+      mode: 0o755,
+    });
+    await writeFile(release, 'NAME="Ubuntu"\nID=ubuntu\nID_LIKE=debian\n');
+    const ubuntu = `unshare --mount sh -c 'mount --bind ${release} /etc/os-release && exec "$0" "$@"'`;
+    const host = await (await open({ exec: replacing(ubuntu, 'perf', wrapper) })).host();
+    await rm(wrapper);
+    expect(() => requireTool(host, 'perf', 'count')).toThrow(
+      `Install \`linux-tools-${os.release()}\` to count.`,
+    );
   });
 
   test.each([
@@ -126,8 +166,7 @@ describe.skipIf(!IS_ROOT)('containers (needs root, to make namespaces)', () => {
   });
 
   test('which it does for an orphan that is killed carelessly', async () => {
-    const host = await (await open({ exec: published.prefix })).host();
-    await host.run({ script: sh`kill $(sleep 100 >/dev/null & echo $!)` });
+    await runProgram('sh', ['-c', `${published.prefix} sh -c 'kill $(sleep 100 >/dev/null & echo $!)'`]);
     await expect.poll(published.log, SOON).toMatch(/terminated by signal 15[^]*reinitializing/);
   });
 });

@@ -60,6 +60,6 @@ describe.skipIf(!IS_ROOT)('with a shell (needs root, to make accounts and namesp
   test('in a container with no tools and no database', async () => {
     const checks = await doctor('--exec', (await forThisTest(startBusyboxContainer())).prefix);
     expect(checks.sql).toMatch(/^no: PostgreSQL could not be reached/);
-    expect(checks.perf).toMatch(/^no: perf is not installed.*Install linux-perf/);
+    expect(checks.perf).toMatch(/^no: perf is not installed.*Install `perf`/);
   });
 });
