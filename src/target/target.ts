@@ -111,7 +111,7 @@ export interface Session {
   execute(explainOptions?: string, options?: ExecuteOptions): Promise<Execution>;
   /** pgplumb's own SQL, on this backend. An SQL error throws Unavailable. */
   query(sql: string, values?: readonly string[]): Promise<QueryResult>;
-  /** `SET LOCAL`, for the rest of this session. */
+  /** `SET LOCAL`, for the rest of this session. A timeout can only be shortened. */
   set(name: string, value: string): Promise<void>;
 }
 

@@ -9,8 +9,9 @@ import { ahead, ignore, Turns } from '../waiting';
 import type { Connection } from './connection';
 import type { Route } from './routes';
 import { findServer } from './server';
-import { beginSession, endSession, timeouts, type Rules } from './session';
+import { beginSession } from './session';
 import type { Settings } from './settings';
+import { limitedQuery, safeguards, Transaction, type Rules } from './transaction';
 
 export interface OpenDatabase extends Database {
   summary: Partial<TargetSummary>;
@@ -21,12 +22,12 @@ export interface OpenDatabase extends Database {
 export async function openDatabase(
   routes: readonly Route[],
   settings: Settings,
-  run: Omit<Rules, 'checksClient'>,
+  run: Omit<Rules, 'server'>,
   surroundings: Surroundings,
 ): Promise<OpenDatabase> {
   const { login, connection, server } = await findServer(routes, settings, surroundings);
-  const rules = { ...run, checksClient: server.checksClient };
-  const ownRules = { timeoutMs: OWN_QUERY_TIMEOUT_MS, checksClient: server.checksClient };
+  const rules = { ...run, server: server.rules };
+  const ownRules = { timeoutMs: OWN_QUERY_TIMEOUT_MS, server: server.rules };
   const second = ahead(login.open());
   const sessions = new Turns();
   const queries = new Turns();
@@ -40,8 +41,8 @@ export async function openDatabase(
     values: readonly string[],
   ): ReturnType<Database['query']> => {
     const [begun, result] = await Promise.allSettled([
-      on.script(`BEGIN READ ONLY; ${timeouts(ownRules)}`, OWN_QUERY_TIMEOUT_MS),
-      on.query(sql, values, OWN_QUERY_TIMEOUT_MS),
+      on.script(`BEGIN READ ONLY; ${safeguards(ownRules)}`, OWN_QUERY_TIMEOUT_MS),
+      limitedQuery(on, ownRules, sql, values),
       on.script('ROLLBACK', OWN_QUERY_TIMEOUT_MS),
     ]);
     if (result.status === 'rejected') throw result.reason;
@@ -78,11 +79,12 @@ export async function openDatabase(
         // A pooler may change backends between transactions, so the next starts only when the last has ended.
         if (!direct) await ending;
         inSession = true;
+        const transaction = new Transaction(connection, rules);
         try {
-          return await work(await beginSession(connection, rules));
+          return await work(await beginSession(transaction));
         } finally {
           inSession = false;
-          ending = endSession(connection, rules);
+          ending = transaction.end();
         }
       }),
 

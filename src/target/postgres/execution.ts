@@ -8,12 +8,13 @@ import type { Execution } from '../target';
 import { ignore } from '../waiting';
 import { isSqlError, refuseOversized, type Connection, type Rows } from './connection';
 import { statementFailure } from './statement-errors';
-
-export const UNDO = 'ROLLBACK TO SAVEPOINT pgplumb';
+import type { Timeouts } from './timeouts';
+import { UNDO } from './transaction';
 
 export interface Run {
   statement: PreparedStatement;
   timeoutMs: number;
+  timeouts: Timeouts;
   explainOptions?: string;
   generic: boolean;
   /** pgplumb's own statements, which hold for this run alone. */
@@ -50,7 +51,7 @@ export async function execute(connection: Connection, run: Run): Promise<Executi
     return { ...execution, explained: rows.map((row) => Object.values(row)[0]).join('\n') };
   } catch (error) {
     if (!isSqlError(error)) throw error;
-    throw statementFailure(error, { statement, timeoutMs, sql, elapsedMs: performance.now() - startedAt });
+    throw statementFailure(error, { ...run, sql, elapsedMs: performance.now() - startedAt });
   }
 }
 

@@ -3,10 +3,13 @@ import { Failure, messageOf, Unavailable } from '../../errors';
 import { OWN_QUERY_TIMEOUT_MS } from '../limits';
 import type { Backend } from '../processes';
 import type { Surroundings } from '../transport';
+import { ahead } from '../waiting';
 import type { Connection } from './connection';
 import { Login, Unreachable } from './login';
 import type { Route } from './routes';
 import type { Settings } from './settings';
+import { readServerTimeouts } from './timeouts';
+import type { ServerRules } from './transaction';
 
 interface Server {
   version: string;
@@ -14,13 +17,14 @@ interface Server {
   superuser: boolean;
   standby: boolean;
   readOnly: boolean;
-  checksClient: boolean;
+  rules: ServerRules;
   backend: Backend;
 }
 
 const ABOUT_SERVER = `
   SELECT current_setting('server_version') AS version, current_setting('server_version_num') AS number,
     current_setting('is_superuser') AS superuser, current_setting('transaction_read_only') AS read_only,
+    current_setting('server_encoding') AS encoding,
     pg_is_in_recovery() AS standby, version() AS build, pg_backend_pid() AS pid`;
 const ABOUT_BACKEND = `${ABOUT_SERVER}, extract(epoch FROM backend_start) AS started, client_port
   FROM (SELECT) AS one LEFT JOIN pg_catalog.pg_stat_activity ON pid = pg_backend_pid()`;
@@ -62,6 +66,7 @@ export async function findServer(
 }
 
 async function describeServer(connection: Connection): Promise<Server> {
+  const timeouts = ahead(readServerTimeouts(connection));
   const { rows } = await connection.query(ABOUT_BACKEND, [], OWN_QUERY_TIMEOUT_MS).catch((error: unknown) => {
     // Some servers keep pg_stat_activity from ordinary roles.
     if (error instanceof Unavailable) return connection.query(ABOUT_SERVER, [], OWN_QUERY_TIMEOUT_MS);
@@ -75,7 +80,11 @@ async function describeServer(connection: Connection): Promise<Server> {
     superuser: row.superuser === 'on',
     standby: row.standby === 't',
     readOnly: row.read_only === 'on',
-    checksClient: versionNumber >= 140000 && /linux/.test(row.build ?? ''),
+    rules: {
+      checksClient: versionNumber >= 140000 && /linux/.test(row.build ?? ''),
+      holdsRawBytes: row.encoding === 'SQL_ASCII',
+      timeouts: await timeouts,
+    },
     backend: {
       pid: Number(row.pid),
       startedAt: row.started ? Number(row.started) : undefined,

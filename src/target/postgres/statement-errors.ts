@@ -2,29 +2,42 @@
 import type pg from 'pg';
 import { StatementFailure } from '../../errors';
 import type { PreparedStatement } from '../../sql/prepare';
-import { LOCK_TIMEOUT_MS } from '../limits';
+import { timeoutBehind, type Timeout, type Timeouts } from './timeouts';
 
 interface FailedRun {
   statement: PreparedStatement;
+  /** The user's own limit. */
   timeoutMs: number;
+  timeouts: Timeouts;
   sql: string;
   elapsedMs: number;
 }
 
 export function statementFailure(error: pg.DatabaseError, run: FailedRun): StatementFailure {
   const { statement, sql, elapsedMs } = run;
-  const serverMessage = withoutValues(error.message, statement);
+  const limit = timeoutBehind(error.code, elapsedMs, run.timeouts)?.serverLimit;
+  const serverMessage = `${withoutValues(error.message, statement)}${limit ? ` (${limit})` : ''}`;
   const details = { sqlState: error.code ?? '', serverMessage, sql, elapsedMs };
   return new StatementFailure(withoutValues(describe(error, run), statement), details);
 }
 
-function describe(error: pg.DatabaseError, { statement, timeoutMs, elapsedMs }: FailedRun): string {
-  if (error.code === '57014' && elapsedMs >= timeoutMs) {
-    return `The statement was stopped at its timeout of ${timeoutMs / 1000} s. Raise it (--timeout, or the target's statementTimeoutSeconds), or try it on less data.`;
+function describeTimeout(sqlState: string | undefined, { ms, serverLimit }: Timeout, run: FailedRun): string {
+  if (sqlState === '55P03') {
+    const by = serverLimit ? ` by ${serverLimit}` : '';
+    return `The statement waited ${ms / 1000} s for a lock that another session holds, and was stopped${by}. Run again when that session has finished.`;
   }
-  if (error.code === '55P03' && elapsedMs >= LOCK_TIMEOUT_MS) {
-    return `The statement waited ${LOCK_TIMEOUT_MS / 1000} s for a lock that another session holds, and was stopped. Run again when that session has finished.`;
+  if (serverLimit) {
+    return `The statement was stopped after ${ms / 1000} s, to keep within ${serverLimit}. pgplumb does not lift that limit: connect as a role that may run for longer, or try it on less data.`;
   }
+  return ms < run.timeoutMs
+    ? `The statement was stopped after ${ms / 1000} s, which is all that this step gives it.`
+    : `The statement was stopped at its timeout of ${ms / 1000} s. Raise it (--timeout, or the target's statementTimeoutSeconds), or try it on less data.`;
+}
+
+function describe(error: pg.DatabaseError, run: FailedRun): string {
+  const { statement } = run;
+  const timeout = timeoutBehind(error.code, run.elapsedMs, run.timeouts);
+  if (timeout) return describeTimeout(error.code, timeout, run);
   if (error.code === '25006' && !statement.writes) {
     return `The statement writes, and was stopped: ${error.message}. Allow writes (--allow-writes) to run it and roll it back.`;
   }
