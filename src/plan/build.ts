@@ -5,7 +5,8 @@ import { clockReadsOf, possibleDistortion } from './clock-reads';
 import { detailsOf } from './details';
 import { type Explain, type ExplainNode, groupIn, numberIn, textIn } from './explain';
 import { labelOf } from './label';
-import { processCounts } from './nodes';
+import { hasTime } from './nodes';
+import { overlapsOf } from './parallel';
 import { runnersOf } from './runners';
 import { jitPhaseMs, type Times, timesOf } from './times';
 import { buffersOf, ioMsOf } from './usage';
@@ -61,7 +62,7 @@ export function buildPlan(explain: Explain, measured?: Times): Plan {
   const { nodes, fields } = explain;
   const runners = runnersOf(nodes[0]);
   const times = measured ?? timesOf(explain, runners);
-  const executed = numberIn(nodes[0].fields, 'Actual Loops') !== undefined;
+  const executed = nodes.some((node) => numberIn(node.fields, 'Actual Loops') !== undefined);
   const reads = executed ? clockReadsOf(explain, runners) : undefined;
   const [buffers, ioMs] = [buffersOf(nodes, runners), ioMsOf(nodes, runners)];
 
@@ -69,7 +70,7 @@ export function buildPlan(explain: Explain, measured?: Times): Plan {
   const outside = times?.outside ?? [];
   const whole = sum(amounts) + sum(outside.map(({ ms }) => ms));
   const basis = times ? 'time' : whole > 0 ? 'cost' : 'none';
-  const processes = processCounts(nodes);
+  const overlaps = overlapsOf(nodes);
   const functions = numberIn(groupIn(fields, 'JIT'), 'Functions');
   const at = (values: readonly number[] | undefined, index: number): number | undefined =>
     values && tidy(values[index] ?? 0);
@@ -78,9 +79,10 @@ export function buildPlan(explain: Explain, measured?: Times): Plan {
     // A spread would give each node a hidden class of its own, which doubles the memory that a plan holds.
     nodes: nodes.map((node, index) =>
       Object.assign(describeNode(node), {
-        totalMs: at(times?.totalMs, index),
-        selfMs: at(times?.selfMs, index),
-        share: basis === 'none' ? undefined : percentOf(amounts[index] ?? 0, whole),
+        totalMs: hasTime(node) ? at(times?.totalMs, index) : undefined,
+        selfMs: hasTime(node) ? at(times?.selfMs, index) : undefined,
+        share:
+          basis === 'none' || (times && !hasTime(node)) ? undefined : percentOf(amounts[index] ?? 0, whole),
         clockReads: reads?.byNode[index],
         buffers: buffers?.[index],
         ioMs: at(ioMs, index),
@@ -98,7 +100,7 @@ export function buildPlan(explain: Explain, measured?: Times): Plan {
       note: possibleDistortion(reads.total, [
         ...(times?.selfMs ?? []).map((ms, index) => ({
           ms,
-          reads: (reads.byNode[index] ?? 0) / (processes[index] ?? 1),
+          reads: (reads.byNode[index] ?? 0) / (overlaps[index] ?? 1),
         })),
         { ms: sum(outside.map(({ ms }) => ms)), reads: reads.executor },
       ]),

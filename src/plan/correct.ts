@@ -8,7 +8,7 @@ import { clockReadsOf } from './clock-reads';
 import { doubtsOf, ENOUGH_RUNS } from './doubts';
 import type { Explain } from './explain';
 import { parseExplain } from './input/parse';
-import { processCounts } from './nodes';
+import { overlapsOf } from './parallel';
 import { runnersOf } from './runners';
 import { partsOf, type Runs, type Sample, sampleOf } from './sample';
 import { roundingMs } from './times';
@@ -54,9 +54,9 @@ function marginOf(values: readonly number[]): number {
 /** For the nodes, then the parts outside them. */
 function weightsOf({ explain, times }: Sample): number[] {
   const reads = clockReadsOf(explain, runnersOf(explain.nodes[0]));
-  const processes = processCounts(explain.nodes);
+  const overlaps = overlapsOf(explain.nodes);
   return [
-    ...reads.byNode.map((count, index) => count / (processes[index] ?? 1)),
+    ...reads.byNode.map((count, index) => count / (overlaps[index] ?? 1)),
     ...times.outside.map(({ kind, calls = 0 }) => (kind === 'executor' ? reads.executor : calls)),
   ];
 }

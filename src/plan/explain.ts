@@ -6,6 +6,9 @@ export const LIMITS = { characters: 20_000_000, lines: 1_000_000, nodes: 10_000,
 export const TOO_DEEP = `the plan is more than ${LIMITS.depth} levels deep, which is the limit.`;
 export const TOO_MANY_NODES = `the plan has more than ${LIMITS.nodes.toLocaleString('en-US')} nodes, which is the limit.`;
 
+/** The type of a node that stands in for those that a fragment lacks. */
+export const MISSING = 'Missing';
+
 export type Fields = Record<string, unknown>;
 
 export interface ExplainNode {

@@ -1,5 +1,5 @@
 // Small questions about one node.
-import { type ExplainNode, numberIn, textIn } from './explain';
+import { type ExplainNode, MISSING, numberIn, textIn } from './explain';
 
 export function loopsOf(node: ExplainNode): number {
   return numberIn(node.fields, 'Actual Loops') ?? 0;
@@ -8,6 +8,12 @@ export function loopsOf(node: ExplainNode): number {
 /** A figure that EXPLAIN averages over loops, for all of them. */
 export function overLoops(node: ExplainNode, key: string): number {
   return (numberIn(node.fields, key) ?? 0) * loopsOf(node);
+}
+
+/** A node that never ran has a time too: none. */
+export function hasTime({ fields }: ExplainNode): boolean {
+  const loops = numberIn(fields, 'Actual Loops');
+  return loops === 0 || (loops !== undefined && numberIn(fields, 'Actual Total Time') !== undefined);
 }
 
 export function totalRows(node: ExplainNode): number {
@@ -57,14 +63,32 @@ export function inRunningOrder(node: ExplainNode, order: ExplainNode[] = []): Ex
   return order;
 }
 
-/** How many processes ran each node side by side. Their times overlap, so a sum over loops overstates. */
+/** The Gather whose workers start at this node. In a fragment, the missing top may have held it. */
+export function gatheredBy(node: ExplainNode): ExplainNode | undefined {
+  const { parent } = node;
+  if (!parent || isSubplan(node)) return undefined;
+  return isGather(parent) || (parent.type === MISSING && sharedScanIn(node)) ? parent : undefined;
+}
+
+/** The node that divides the rows among workers, where no Gather stands between. */
+function sharedScanIn(node: ExplainNode | undefined): ExplainNode | undefined {
+  if (!node || isGather(node)) return undefined;
+  return node.fields['Parallel Aware'] === true ? node : sharedScanIn(inputsOf(node)[0]);
+}
+
+/** How many processes ran each node. For what their times come to, see `overlapsOf`. */
 export function processCounts(nodes: readonly ExplainNode[]): number[] {
   const counts: number[] = [];
   for (const node of nodes) {
     const { parent } = node;
-    const gathered = parent && isGather(parent) && !isSubplan(node) && loopsOf(parent) > 0;
-    const inherited = parent ? (counts[parent.index] ?? 1) : 1;
-    counts.push(gathered ? Math.max(1, loopsOf(node) / loopsOf(parent)) : inherited);
+    const [above, loops] = [parent ? (counts[parent.index] ?? 1) : 1, loopsOf(node)];
+    const perParentLoop = loops / Math.max(1, parent ? loopsOf(parent) : 1);
+    let count = Math.min(above, loops);
+    if (gatheredBy(node)) count = perParentLoop;
+    // A Parallel Append gives each branch to only some of its processes.
+    else if (parent?.type === 'Append' && parent.fields['Parallel Aware'] === true)
+      count = Math.min(count, above * perParentLoop);
+    counts.push(Math.max(1, count));
   }
   return counts;
 }

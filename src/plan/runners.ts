@@ -1,22 +1,33 @@
 // An InitPlan's or a CTE's work is counted inside the node that first needs its result, which is seldom
-// the one that it is printed under.
+// the one that it is printed under. Some SubPlans too run outside the node above them.
 import { type ExplainNode, textIn } from './explain';
-import { ancestorsOf, cteNameOf, inRunningOrder, isDeferred, isGather, loopsOf } from './nodes';
+import {
+  ancestorsOf,
+  cteNameOf,
+  inputsOf,
+  inRunningOrder,
+  isDeferred,
+  isGather,
+  isSubplan,
+  loopsOf,
+  overLoops,
+} from './nodes';
 
 /** `$0` up to PostgreSQL 16, `InitPlan 1` since. */
 const RESULT_NAME = /\$\d+|InitPlan \w+/g;
+const SUBPLAN_NAME = /SubPlan \w+/g;
 
 function namesUsedBy(node: ExplainNode): string[] {
   if (node.type === 'CTE Scan') {
-    return [`CTE ${textIn(node.fields, 'CTE Name')}`, ...resultNamesIn(node)];
+    return [`CTE ${textIn(node.fields, 'CTE Name')}`, ...namesIn(node, RESULT_NAME)];
   }
-  return resultNamesIn(node);
+  return namesIn(node, RESULT_NAME);
 }
 
-function resultNamesIn({ fields }: ExplainNode): string[] {
+function namesIn({ fields }: ExplainNode, name: RegExp): string[] {
   return Object.keys(fields)
     .filter((key) => key !== 'Subplan Name')
-    .flatMap((key) => textIn(fields, key)?.match(RESULT_NAME) ?? []);
+    .flatMap((key) => textIn(fields, key)?.match(name) ?? []);
 }
 
 function namesGivenBy(node: ExplainNode): string[] {
@@ -24,9 +35,7 @@ function namesGivenBy(node: ExplainNode): string[] {
   return cte ? [`CTE ${cte}`] : (textIn(node.fields, 'Subplan Name')?.match(RESULT_NAME) ?? []);
 }
 
-/** For each InitPlan and CTE, the nodes that use its result, in the order they run. */
-export function runnersOf(root: ExplainNode): Map<ExplainNode, ExplainNode[]> {
-  const order = inRunningOrder(root);
+function deferredRunners(order: readonly ExplainNode[]): Map<ExplainNode, ExplainNode[]> {
   const runners = new Map<ExplainNode, ExplainNode[]>();
   const offered = new Map<ExplainNode | undefined, Map<string, ExplainNode>>();
   for (const deferred of order.filter(isDeferred)) {
@@ -57,4 +66,51 @@ export function runnersOf(root: ExplainNode): Map<ExplainNode, ExplainNode[]> {
     }
   }
   return runners;
+}
+
+/** A nested loop works out its inner side's index keys itself, as it starts each loop. */
+function loopThatKeys(scan: ExplainNode, name: string): ExplainNode | undefined {
+  const keys: string[] = textIn(scan.fields, 'Index Cond')?.match(SUBPLAN_NAME) ?? [];
+  const join = scan.parent;
+  return keys.includes(name) && join?.type === 'Nested Loop' && inputsOf(join)[1] === scan ? join : undefined;
+}
+
+/** Whether a SubPlan took longer than the node above it, whichever way both were rounded. */
+function outlasts(subplan: ExplainNode, host: ExplainNode): boolean {
+  const excessMs = overLoops(subplan, 'Actual Total Time') - overLoops(host, 'Actual Total Time');
+  return excessMs > 0.0005 * (loopsOf(subplan) + loopsOf(host));
+}
+
+/** The partitions of a table share a SubPlan, which is printed once, under the first, with the time of all. */
+function straySubplans(order: readonly ExplainNode[]): [ExplainNode, ExplainNode[]][] {
+  const subplans = order.filter((node) => isSubplan(node) && !isDeferred(node));
+  const users = new Map<string, ExplainNode[]>();
+  for (const node of subplans.length > 0 ? order : []) {
+    for (const name of new Set(namesIn(node, SUBPLAN_NAME))) {
+      users
+        .set(name, users.get(name) ?? [])
+        .get(name)
+        ?.push(node);
+    }
+  }
+  return subplans.flatMap((subplan): [ExplainNode, ExplainNode[]][] => {
+    const [host, name] = [subplan.parent, textIn(subplan.fields, 'Subplan Name') ?? ''];
+    if (!host) return [];
+    const loop = loopThatKeys(host, name);
+    if (loop) return [[subplan, [loop]]];
+    // The nodes above only pass its result on. Taking the name keeps one that repeats from costing more.
+    const above = new Set(ancestorsOf(subplan));
+    const others = (users.get(name) ?? []).filter((user) => !above.has(user));
+    users.delete(name);
+    if (others.length > 0) return [[subplan, [host, ...others]]];
+    if (!outlasts(subplan, host)) return [];
+    // Without VERBOSE, a use in a select list is not printed.
+    return [[subplan, host.parent?.type.endsWith('Append') ? inputsOf(host.parent) : [host]]];
+  });
+}
+
+/** For each subplan whose time is not simply inside its parent's: the nodes that use it, in the order they run. */
+export function runnersOf(root: ExplainNode): Map<ExplainNode, ExplainNode[]> {
+  const order = inRunningOrder(root);
+  return new Map([...deferredRunners(order), ...straySubplans(order)]);
 }

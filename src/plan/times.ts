@@ -2,7 +2,8 @@
 import type { Outside } from '../record/plan';
 import { sum } from '../statistics';
 import { type Explain, type ExplainNode, type Fields, groupIn, groupsIn, numberIn, textIn } from './explain';
-import { inRunningOrder, loopsOf, overLoops, processCounts } from './nodes';
+import { hasTime, inRunningOrder, loopsOf, overLoops, processCounts } from './nodes';
+import { overlapsOf } from './parallel';
 import { nestedIn, type Runners, selfAmounts } from './self-amounts';
 
 export type OutsideTime = Pick<Outside, 'kind' | 'label' | 'ms' | 'calls'>;
@@ -17,27 +18,30 @@ export interface Times {
 
 /** EXPLAIN prints the average loop to a microsecond, so a million loops are known only to half a second. */
 export function roundingMs(nodes: readonly ExplainNode[]): number[] {
-  const processes = processCounts(nodes);
-  return nodes.map((node) => (0.0005 * loopsOf(node)) / (processes[node.index] ?? 1));
+  const overlaps = overlapsOf(nodes);
+  return nodes.map((node) => (0.0005 * loopsOf(node)) / (overlaps[node.index] ?? 1));
 }
 
 /** Elapsed time with children, moved within its rounding until every node holds its children. */
-function elapsedTotals(nodes: readonly ExplainNode[]): number[] {
-  const processes = processCounts(nodes);
+function elapsedTotals(nodes: readonly ExplainNode[], runners: Runners): number[] {
+  const overlaps = overlapsOf(nodes);
   const rounding = roundingMs(nodes);
-  const totals = nodes.map((node) => overLoops(node, 'Actual Total Time') / (processes[node.index] ?? 1));
+  const totals = nodes.map((node) => overLoops(node, 'Actual Total Time') / (overlaps[node.index] ?? 1));
   const floors = nodes.map(() => 0);
   const totalOf = (node: ExplainNode): number => totals[node.index] ?? 0;
   const floorOf = (node: ExplainNode): number => floors[node.index] ?? 0;
 
   for (const node of nodes.toReversed()) {
-    const [printed, slack, children] = [totalOf(node), rounding[node.index] ?? 0, nestedIn(node)];
+    const children = nestedIn(node, runners);
+    // A node whose figures were cut off took at least what its children did.
+    const printed = hasTime(node) ? totalOf(node) : sum(children.map(totalOf));
+    const slack = rounding[node.index] ?? 0;
     const total = Math.min(printed + slack, Math.max(printed, sum(children.map(totalOf))));
     totals[node.index] = total;
     floors[node.index] = Math.min(total, Math.max(printed - slack, sum(children.map(floorOf))));
   }
   for (const node of nodes) {
-    const children = nestedIn(node);
+    const children = nestedIn(node, runners);
     const [room, wanted, least] = [totalOf(node), sum(children.map(totalOf)), sum(children.map(floorOf))];
     if (wanted <= room) continue;
     for (const child of children) {
@@ -104,9 +108,9 @@ function takeOutside({ nodes, fields }: Explain, selfMs: number[]): OutsideTime[
   const jitMs = jitPhaseMs(fields, 'Total');
   if (jitMs !== undefined) {
     // Each process generates code as it starts, and compiles it inside the first node to need an expression.
-    const processes = Math.max(...processCounts(nodes));
+    const [processes, overlap] = [Math.max(...processCounts(nodes)), Math.max(...overlapsOf(nodes))];
     const generationMs = jitPhaseMs(fields, 'Generation') ?? 0;
-    const compileMs = Math.max(0, jitMs - generationMs) / processes;
+    const compileMs = Math.max(0, jitMs - generationMs) / overlap;
     const generated = takeAround(generationMs / processes);
     const compiler = inRunningOrder(nodes[0]).find(
       (node) => Math.min(selfOf(node), overLoops(node, 'Actual Startup Time')) >= 0.9 * compileMs,
@@ -126,9 +130,9 @@ function takeOutside({ nodes, fields }: Explain, selfMs: number[]): OutsideTime[
 /** Undefined for an estimate, and under TIMING OFF. */
 export function timesOf(explain: Explain, runners: Runners): Times | undefined {
   const { nodes, fields } = explain;
-  if (numberIn(nodes[0].fields, 'Actual Total Time') === undefined) return undefined;
-  const totalMs = elapsedTotals(nodes);
-  const unscaled = selfAmounts(nodes, totalMs, runners);
+  if (!nodes.some((node) => numberIn(node.fields, 'Actual Total Time') !== undefined)) return undefined;
+  const totalMs = elapsedTotals(nodes, runners);
+  const unscaled = selfAmounts(nodes, totalMs, runners, (node) => overLoops(node, 'Actual Startup Time'));
   const executionMs = numberIn(fields, 'Execution Time') ?? Infinity;
   const scale = sum(unscaled) > executionMs ? executionMs / sum(unscaled) : 1;
   const selfMs = unscaled.map((ms) => ms * scale);

@@ -2,7 +2,7 @@
 import type { Buffers } from '../record/plan';
 import { sum } from '../statistics';
 import { type ExplainNode, numberIn } from './explain';
-import { processCounts } from './nodes';
+import { overlapsOf } from './parallel';
 import { type Runners, selfAmounts } from './self-amounts';
 
 const BUFFER_KEYS: Record<keyof Buffers, string[]> = {
@@ -33,7 +33,7 @@ export function buffersOf(nodes: readonly ExplainNode[], runners: Runners): Buff
   const buffers = nodes.map(() => ({ hit: 0, read: 0, dirtied: 0, written: 0, tempRead: 0, tempWritten: 0 }));
   for (const kind of Object.keys(BUFFER_KEYS) as (keyof Buffers)[]) {
     const amounts = ownAmounts(nodes, BUFFER_KEYS[kind], runners);
-    buffers.forEach((own, index) => (own[kind] = amounts[index] ?? 0));
+    buffers.forEach((own, index) => (own[kind] = Math.round(amounts[index] ?? 0)));
   }
   return buffers;
 }
@@ -41,6 +41,6 @@ export function buffersOf(nodes: readonly ExplainNode[], runners: Runners): Buff
 /** Elapsed, like self time. Undefined without track_io_timing. */
 export function ioMsOf(nodes: readonly ExplainNode[], runners: Runners): number[] | undefined {
   if (!isReported(nodes, IO_KEYS)) return undefined;
-  const processes = processCounts(nodes);
-  return ownAmounts(nodes, IO_KEYS, runners).map((ms, index) => ms / (processes[index] ?? 1));
+  const overlaps = overlapsOf(nodes);
+  return ownAmounts(nodes, IO_KEYS, runners).map((ms, index) => ms / (overlaps[index] ?? 1));
 }

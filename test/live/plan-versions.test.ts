@@ -9,6 +9,8 @@ import { PARALLEL, type Shop, startShop } from '../plan/live';
 
 const TRIGGERS = `
   CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.04); RETURN NEW; END';
+  CREATE FUNCTION stable_nap(float) RETURNS int STABLE PARALLEL SAFE LANGUAGE plpgsql
+    AS 'BEGIN PERFORM pg_sleep($1); RETURN 1; END';
   CREATE TABLE early (id int);
   CREATE TABLE late (id int);
   CREATE TRIGGER first BEFORE INSERT ON early FOR EACH ROW EXECUTE FUNCTION nap();
@@ -54,6 +56,34 @@ const SLEEPS = [
     'a SubPlan',
     'SELECT (SELECT 1 FROM pg_sleep(0.01 + 0 * id)) FROM customers WHERE id <= 4',
     'Function Scan',
+  ],
+  [
+    'a CTE that an InitPlan reads too',
+    `WITH c AS MATERIALIZED (SELECT id, pg_sleep(0.01) FROM customers WHERE id + 0 <= 4)
+     SELECT * FROM c WHERE id > (SELECT avg(id) FROM c)`,
+    'Seq Scan on customers',
+  ],
+  [
+    'a CTE that one scan starts and another finishes',
+    `WITH c AS MATERIALIZED (SELECT id, pg_sleep(0.01) FROM customers WHERE id + 0 <= 4)
+     (SELECT id FROM c LIMIT 2) UNION ALL SELECT id FROM c`,
+    'Seq Scan on customers',
+  ],
+  [
+    "a SubPlan in each partition's filter",
+    'SELECT * FROM events WHERE day IN (3, 13) AND day = (SELECT 1 FROM pg_sleep(0.002 + 0 * day))',
+    'Function Scan',
+  ],
+  [
+    "a SubPlan in each partition's select list",
+    'SELECT (SELECT 1 FROM pg_sleep(0.002 + 0 * day)) FROM events WHERE day IN (3, 13)',
+    'Function Scan',
+  ],
+  [
+    'a SubPlan in an index key',
+    `SELECT o.note FROM generate_series(1, 4) g, LATERAL (
+       SELECT note FROM orders WHERE id = (SELECT g FROM stable_nap(0.01 + 0 * g)) OFFSET 0) o`,
+    'Function Scan on stable_nap',
   ],
   [
     'a writing CTE that nothing reads',
@@ -122,6 +152,21 @@ describe.each(CONDA_VERSIONS)('PostgreSQL %i', (version) => {
       expect(plan.nodes.find((node) => node.workers)?.workers).toEqual({ planned: 2, launched: 2 });
       expect(scan.selfMs).toBeGreaterThanOrEqual(250 / 3);
       expect(scan.selfMs).toBeLessThanOrEqual(plan.nodes[0].totalMs!);
+      expectWhole(plan);
+    }
+  });
+
+  test('a branch that one process ran is not averaged over all', async () => {
+    const sql = 'SELECT n FROM stable_nap(0.3) n UNION ALL SELECT id FROM customers WHERE id + 0 < 0';
+    for (const options of ['ANALYZE', 'ANALYZE, VERBOSE, FORMAT JSON']) {
+      const plan = readPlan(await shop.explain(options, sql, PARALLEL));
+      expect(plan.nodes[1].label).toBe('Parallel Append');
+      const [nap, scan] = ['Function Scan', 'Seq Scan'].map((type) =>
+        plan.nodes.find((node) => node.type === type)!,
+      );
+      // Together they fill the slowest process's time, however long the scan was held up.
+      expect(plan.nodes[1].totalMs).toBeGreaterThanOrEqual(300);
+      expect(nap.selfMs).toBeGreaterThan(scan.selfMs!);
       expectWhole(plan);
     }
   });

@@ -8,7 +8,7 @@ import { sum } from '../../src/statistics';
 export function expectWhole(plan: Plan) {
   planSchema.parse(JSON.parse(JSON.stringify(plan)));
   if (plan.basis !== 'time') return;
-  const parts = [...plan.nodes.map((node) => node.selfMs!), ...plan.outside.map(({ ms }) => ms)];
+  const parts = [...plan.nodes.flatMap((node) => node.selfMs ?? []), ...plan.outside.map(({ ms }) => ms)];
   expect(parts.filter((ms) => !(ms >= 0))).toEqual([]);
   expect(Math.abs(sum(parts) - plan.executionMs!)).toBeLessThan(
     0.0001 * parts.length + 1e-9 * plan.executionMs!,
@@ -28,4 +28,9 @@ export function skeletonOf({ nodes }: Plan) {
 /** EXPLAIN's output, captured from the server that the name starts with. */
 export function fixture(name: string): string {
   return readFileSync(path.join(import.meta.dirname, '../fixtures/explain', name), 'utf8');
+}
+
+/** A constructed paste, after a kind that people report. */
+export function report(name: string): string {
+  return fixture(`../reports/${name}.txt`);
 }

@@ -1,7 +1,7 @@
 // Constructed plans with round figures, so that each self time can be worked out by hand.
 import { expect, test } from 'vitest';
 import { readPlan } from '../../src/plan/read';
-import { expectWhole, fixture } from './expect';
+import { expectWhole, fixture, report } from './expect';
 
 /** `[9]` stands for a node's figures: 9 ms and one loop. `[2 x 3]` is 2 ms in each of 3 loops. */
 function read(sketch: string) {
@@ -43,13 +43,76 @@ test.each<[string, string, number[], Record<string, number>?]>([
     [15, 5, 20, 60],
   ],
   [
-    'a CTE leaves the scans that pulled it',
+    'a CTE leaves each scan by the rows that it was first to pull',
     `Append [100]
        CTE c
-         ->  Seq Scan on a [70]
-       ->  CTE Scan on c [30]
-       ->  CTE Scan on c c_1 [65]`,
-    [5, 70, 0, 25],
+         ->  Seq Scan on a (actual time=10..70 rows=600 loops=1)
+       ->  CTE Scan on c (actual time=10..32 rows=200 loops=1)
+       ->  CTE Scan on c c_1 (actual time=0..63 rows=600 loops=1)`,
+    [5, 70, 2, 23],
+  ],
+  [
+    'scans that pull a CTE by turns share it',
+    `Merge Join [100]
+       CTE c
+         ->  Seq Scan on a (actual time=0..72 rows=600 loops=1)
+       ->  CTE Scan on c (actual time=0..30 rows=600 loops=1)
+       ->  CTE Scan on c c_1 (actual time=0..60 rows=600 loops=1)`,
+    [10, 72, 6, 12],
+  ],
+  [
+    'workers that each ran a branch overlap',
+    `Gather [100]
+       ->  Parallel Append [90 x 3]
+             ->  Seq Scan on a [90]
+             ->  Seq Scan on b [90]
+             ->  Seq Scan on c [90]`,
+    [10, 0, 30, 30, 30],
+  ],
+  [
+    'uneven branches are fitted into the longest',
+    `Gather [100]
+       ->  Parallel Append [50 x 3]
+             ->  Seq Scan on a [90]
+             ->  Seq Scan on b [60]`,
+    [10, 0, 54, 36],
+  ],
+  [
+    'an inner side that ran once ran in one process',
+    `Gather [100]
+       ->  Nested Loop [31 x 3]
+             ->  Parallel Seq Scan on a [0.5 x 3]
+             ->  Seq Scan on b [90]`,
+    [7, 1.5, 1.5, 90],
+  ],
+  [
+    'a leader whose workers came late keeps its time',
+    `Gather [100]
+       ->  Parallel Seq Scan on a [30 x 3]
+             Worker 0:  actual time=0.1..0.1 rows=0 loops=1
+             Worker 1:  actual time=0.1..0.1 rows=0 loops=1`,
+    [10, 90],
+  ],
+  [
+    'partitions share the SubPlan that is printed under the first',
+    `Append [100]
+       ->  Seq Scan on a_1 [30]
+             Filter: (x > (SubPlan 1))
+             SubPlan 1
+               ->  Seq Scan on b [2 x 36]
+       ->  Seq Scan on a_2 [60]
+             Filter: (x > (SubPlan 1))`,
+    [10, 6, 72, 12],
+  ],
+  [
+    'a SubPlan in an index key leaves the loop that worked it out',
+    `Nested Loop [100]
+       ->  Seq Scan on a [1]
+       ->  Index Scan using i on b [0.1 x 40]
+             Index Cond: (id = (SubPlan 1))
+             SubPlan 1
+               ->  Seq Scan on c [2 x 40]`,
+    [15, 1, 4, 80],
   ],
   [
     'a CTE that reads a CTE',
@@ -155,6 +218,24 @@ test("a real plan's CTE and InitPlan leave the scans that ran them", () => {
   const selfMs = (label: string) => plan.nodes.find((node) => node.label.includes(label))?.selfMs;
   expect(selfMs('CTE Scan')).toBeCloseTo(10.191 - 10.146);
   expect(selfMs('customers')).toBeCloseTo(0.548 - 0.049);
+  expectWhole(plan);
+});
+
+test('a CTE that is read twice leaves both scans', () => {
+  const plan = readPlan(report('cte-read-twice'));
+  expect(plan.nodes[plan.hottest!]).toMatchObject({ label: 'HashAggregate', selfMs: 425.12 });
+  // One waited for its first row and for the InitPlan, and the InitPlan's scan pulled the rest.
+  expect(plan.nodes.filter(({ type }) => type === 'CTE Scan').map(({ selfMs }) => selfMs)).toEqual([
+    expect.closeTo(295.882 - (534.038 - 302.565)),
+    expect.closeTo(664.699 - 302.565 - 325.557),
+  ]);
+  expect(plan.nodes.map(({ buffers }) => buffers?.tempRead)).toEqual([0, 816, 0, 0, 0, 0, 252]);
+  expectWhole(plan);
+});
+
+test('a branch that one worker ran keeps its whole time', () => {
+  const plan = readPlan(report('uneven-workers'));
+  expect(plan.nodes[plan.hottest!]).toMatchObject({ relation: 'trips', selfMs: 123 });
   expectWhole(plan);
 });
 

@@ -101,7 +101,7 @@ function labelFields(label: string): Fields {
   return fields;
 }
 
-function figureFields(text: string, line: number): Fields {
+export function figureFields(text: string, line: number): Fields {
   const fields: Fields = {};
   let rest = text.replace(/\s/g, '');
   const take = (pattern: RegExp, keys: readonly string[]): void => {

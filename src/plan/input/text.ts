@@ -2,7 +2,7 @@
 import { addNode, type Explain, type ExplainNode, failAt, type Fields } from '../explain';
 import { inputsOf } from '../nodes';
 import { indentOf, type Line } from './lines';
-import { parseHeading } from './heading';
+import { figureFields, parseHeading } from './heading';
 import { propertyFields, triggerFields } from './properties';
 import { ARROW, planLinesOf, SUBPLAN, SUMMARY } from './unwrap';
 
@@ -95,7 +95,7 @@ export function parseTextPlan(all: readonly Line[]): { explain: Explain; more?: 
     const [, worker, said] = /^Worker (\d+): *(.*)$/s.exec(text) ?? [];
     if (worker !== undefined) {
       const about = said?.startsWith('actual')
-        ? { Actual: said.slice(7) }
+        ? figureFields(`(${said})`, number)
         : said && propertyFields(said, current.type);
       const own = { 'Worker Number': Number(worker), ...about };
       append(fields, 'Workers', own);
