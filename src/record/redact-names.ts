@@ -35,7 +35,8 @@ const DOMAIN =
 
 export function kindNamedBy(label: string): NameKind | undefined {
   if (/\b(?:user ?(?:name)?|usename|rolname|role|login)$/.test(label)) return 'user';
-  if (/\b(?:host ?(?:name)?|nodename|(?:client|server) addr(?:ess)?)$/.test(label)) return 'host';
+  if (/\b(?:host ?(?:name)?|nodename|(?:client|server) addr(?:ess)?|^context|^namespace)$/.test(label))
+    return 'host';
   return /\bapplication(?: name)?$/.test(label) ? 'application' : undefined;
 }
 

@@ -4,7 +4,7 @@ export type NameKind = 'user' | 'host' | 'application' | 'target';
 
 /** These identify nobody, and removing them would garble paths, commands and advice. */
 const COMMON_NAMES =
-  /^(?:postgres(?:ql)?|root|nobody|local(?:host)?|psql|pgplumb|user|host|server|database)$/i;
+  /^(?:postgres(?:ql)?|root|nobody|local(?:host)?|psql|pgplumb|user|host|server|database|default|dev)$/i;
 /** A shorter literal, or a number that could be a measured figure, is removed only where it stands as SQL. */
 const TELLING_LITERAL = /^(?=[^]{4})(?=[^]*\p{L})|^(?![\d.]*000$)(?:\D*\d){7}/u;
 /** A longer term is removed even inside a word. */
