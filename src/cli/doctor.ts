@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { Diagnosis } from '../engine/doctor';
 import { printable } from '../view/printable';
 import { spaced, Terminal } from '../view/text/terminal';
+import { describeTarget } from '../view/wording';
 import { terminalStyle } from './output';
 import { terminalPrompts } from './prompts';
 import { targetFromFlags, withTargetFlags, type TargetFlags } from './target-flags';
@@ -20,7 +21,10 @@ function report({ target, checks }: Diagnosis): string {
     ),
   );
   const place = printable(target.host ?? target.databaseHost ?? target.name);
-  return spaced([terminal.wrap(`What pgplumb can measure on ${place}`, 'bold'), lines]).join('\n');
+  const server = target.serverAddress ? terminal.wrap(printable(describeTarget(target)), 'dim') : [];
+  return spaced([[...terminal.wrap(`What pgplumb can measure on ${place}`, 'bold'), ...server], lines]).join(
+    '\n',
+  );
 }
 
 export function addDoctorCommand(program: Command): void {

@@ -6,7 +6,7 @@ import { printable } from '../view/printable';
 import { tell } from './output';
 
 /** Trusting a host key is never part of `--yes`. */
-const COVERED_BY_YES: Question['kind'][] = ['tracing', 'sudo'];
+const COVERED_BY_YES: Question['kind'][] = ['tracing', 'sudo', 'production'];
 
 async function ask(prompt: string, hidden: boolean): Promise<string | undefined> {
   const output = hidden ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;

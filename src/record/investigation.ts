@@ -93,6 +93,11 @@ const targetSummarySchema = z.object({
   databaseHost: z.string().optional(),
   databaseUser: z.string().optional(),
   serverVersion: z.string().optional(),
+  /** The server that answered, by its whole route: "localhost:5432 inside shop-db on db1". */
+  serverAddress: z.string().optional(),
+  /** Of Docker or kubectl. */
+  context: z.string().optional(),
+  namespace: z.string().optional(),
 });
 
 export const investigationSchema = z.object({

@@ -11,6 +11,9 @@ export const targetConfigSchema = z.object({
   local: z.boolean().optional(),
   docker: z.string().optional(),
   kubectl: z.string().optional(),
+  /** The Docker or kubectl context that holds the container. For Docker, an engine's address will do. */
+  context: z.string().optional(),
+  namespace: z.string().optional(),
   exec: z.string().optional(),
   /** Asks before anything runs or attaches. */
   production: z.boolean().optional(),
@@ -18,3 +21,10 @@ export const targetConfigSchema = z.object({
 });
 
 export type TargetConfig = z.infer<typeof targetConfigSchema>;
+
+export type EngineContext = Pick<TargetConfig, 'context' | 'namespace'>;
+
+/** "context prod, namespace shop", or nothing. */
+export function describeEngineContext({ context, namespace }: EngineContext): string {
+  return [context && `context ${context}`, namespace && `namespace ${namespace}`].filter(Boolean).join(', ');
+}

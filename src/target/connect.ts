@@ -3,13 +3,15 @@ import { setMaxListeners } from 'node:events';
 import { Failure, Unavailable } from '../errors';
 import type { PreparedStatement } from '../sql/prepare';
 import type { TargetConfig } from './config';
+import { engineContextOf } from './engine-context';
 import { proveHost } from './host';
 import { DEFAULT_STATEMENT_TIMEOUT_MS, OBSERVER_MARGIN_MS } from './limits';
 import { localTransport } from './local';
 import { openDatabase, type OpenDatabase } from './postgres/database';
+import { SESSION_STATES, TooManyConnections } from './postgres/full-server';
 import { routesTo } from './postgres/routes';
 import { readSettings } from './postgres/settings';
-import type { Prompts } from './prompts';
+import { promptsAlong, type Prompts } from './prompts';
 import { Commands } from './shell/commands';
 import { containerOf } from './shell/prefix';
 import { sshTransport } from './ssh/transport';
@@ -44,7 +46,7 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
   let transport: Transport | undefined;
   let commands: Commands | undefined;
   let database: OpenDatabase | undefined;
-  let whyNoDatabase = NO_DATABASE;
+  let refusal: Failure | undefined;
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
     surroundings.end(new Failure('cancelled', 'The connection was closed.'));
@@ -55,9 +57,15 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
 
   try {
     const wantsDatabase = needsDatabase || statement || config.db !== undefined || shell === 'none';
-    const settings = wantsDatabase ? await readSettings(config.db, surroundings.env) : undefined;
+    const elsewhere = shell === 'ssh' || container !== undefined;
+    const settings = wantsDatabase ? await readSettings(config.db, surroundings.env, elsewhere) : undefined;
     if (config.production) await unlessAborted(signal, confirmProduction(config, options));
     transport = await openTransport(config, surroundings);
+    const engine = engineContextOf(config, transport, surroundings.env);
+    const way = [transport.destination?.route, config.exec ?? container?.name];
+    const route = async (): Promise<string> =>
+      [...way, ...Object.values(await engine)].filter(Boolean).join(' ');
+    const beyond = { ...surroundings, prompts: promptsAlong(route, surroundings.prompts) };
     const name = container?.name ?? transport.name;
     const place = {
       transport,
@@ -65,22 +73,25 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
       prefix: container?.prefix,
       jobTimeoutMs: timeoutMs + OBSERVER_MARGIN_MS,
     };
-    if (shell !== 'none') commands = new Commands(place, surroundings);
+    if (shell !== 'none') commands = new Commands(place, beyond);
     // A host that offers no shell can still forward SQL, but a container that cannot be entered is a mistake.
     const mustHaveShell = container !== undefined || !settings;
     const machine = mustHaveShell ? await commands?.machine.catch(asConnectionFailure) : undefined;
+    const context = await unlessAborted(signal, engine);
     if (settings) {
       const routes = routesTo(
         settings,
         transport,
-        container && machine && { ...container, ...machine.image },
+        container && machine && { ...container, ...context, ...machine.image },
       );
       try {
-        database = await openDatabase(routes, settings, { statement, timeoutMs }, surroundings);
+        database = await openDatabase(routes, settings, { statement, timeoutMs }, beyond);
       } catch (error) {
-        if (needsDatabase !== 'if-reachable' || !(error instanceof Failure)) throw error;
+        if (!(error instanceof Failure)) throw error;
+        const optional = !needsDatabase && !statement && error instanceof TooManyConnections;
+        if (needsDatabase !== 'if-reachable' && !(optional && (await seesSessions(commands)))) throw error;
         await commands?.machine.catch(asConnectionFailure);
-        whyNoDatabase = error.message;
+        refusal = error;
       }
     }
     const host = commands && ahead(proveHost(name, commands, database?.witness));
@@ -95,10 +106,11 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
         shell,
         ...(commands && { host: name, shellUser }),
         ...outside,
+        ...context,
         ...database?.summary,
       },
       database: () => {
-        if (!database) throw new Unavailable(whyNoDatabase);
+        if (!database) throw new Unavailable(refusal?.message ?? NO_DATABASE, { cause: refusal });
         return database;
       },
       host: () => host ?? Promise.reject(new Unavailable(NO_SHELL)),
@@ -109,6 +121,11 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
     await close();
     throw reason;
   }
+}
+
+/** With no connection to prove it by, this is what tells the database's machine from a bastion. */
+async function seesSessions(commands: Commands | undefined): Promise<boolean> {
+  return Boolean((await commands?.run({ script: SESSION_STATES }).catch(ignore))?.output.trim());
 }
 
 function openTransport(config: TargetConfig, surroundings: Surroundings): Promise<Transport> {
@@ -136,8 +153,12 @@ async function confirmProduction(
       ? 'The statement will really run there, several times, under a timeout. Each run is rolled back.'
       : 'pgplumb will connect and read counters there. It asks again before it traces anything.',
   });
+  const advice = 'Run again and agree (`--yes` in a terminal).';
   if (!agreed)
-    throw new Failure('cancelled', `Nothing was run: ${name} is marked as production, and needs consent.`);
+    throw new Failure(
+      'cancelled',
+      `Nothing was run: ${name} is marked as production, and needs consent. ${advice}`,
+    );
 }
 
 function asConnectionFailure(error: unknown): never {

@@ -5,6 +5,8 @@ const MB = 1024 * 1024;
 export const CONNECT_TIMEOUT_MS = 15 * SECOND;
 export const DEFAULT_STATEMENT_TIMEOUT_MS = 120 * SECOND;
 export const OWN_QUERY_TIMEOUT_MS = 30 * SECOND;
+/** How long a query that watches the statement waits for a pooler to find it a backend. */
+export const POOL_WAIT_MS = 2 * SECOND;
 export const LOCK_TIMEOUT_MS = 5 * SECOND;
 export const IDLE_IN_TRANSACTION_TIMEOUT_MS = 120 * SECOND;
 export const COMMAND_TIMEOUT_MS = 30 * SECOND;

@@ -21,3 +21,11 @@ export interface Prompts {
   /** Undefined when the user declines, or there is nobody to ask. */
   secret(request: SecretRequest): Promise<string | undefined>;
 }
+
+/** The same name may be another server at the end of another route, which must not be sent this one's secrets. */
+export function promptsAlong(route: () => Promise<string>, prompts: Prompts): Prompts {
+  return {
+    confirm: (question) => prompts.confirm(question),
+    secret: async (request) => prompts.secret({ ...request, key: `${request.key} ${await route()}`.trim() }),
+  };
+}

@@ -11,6 +11,8 @@ export interface Transport {
   name: string;
   user: string;
   remote: boolean;
+  /** Over SSH: the real host behind the alias, and the whole way to it. */
+  destination?: { hostName: string; route: string };
   /** A POSIX shell, behind a prefix such as `docker exec -i db` if given. */
   openShell(prefix?: string): Promise<ShellChannel>;
   /** Connects as seen from that machine. Throws ForwardingRefused where only a relay could. */

@@ -84,9 +84,19 @@ export function describeSubject(subject: Subject): string {
 
 const SHELL_WORDS = { ssh: 'over SSH', local: 'with a local shell', none: 'by SQL alone' };
 
-export function describeTarget({ name, shell, serverVersion }: TargetSummary): string {
+export function describeTarget({
+  name,
+  shell,
+  serverVersion,
+  database,
+  serverAddress,
+}: TargetSummary): string {
   const version = serverVersion?.replace(/^PostgreSQL /, '').split(' ')[0];
-  return joined([`${name} ${SHELL_WORDS[shell]}`, version && `PostgreSQL ${version}`]);
+  return joined([
+    `${name} ${SHELL_WORDS[shell]}`,
+    version && `PostgreSQL ${version}`,
+    serverAddress && `${database} at ${serverAddress}`,
+  ]);
 }
 
 /** In UTC, as server logs usually are, and the same for every reader of a report. */

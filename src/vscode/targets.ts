@@ -1,9 +1,12 @@
 // The targets in settings, and which of them is current.
 import * as vscode from 'vscode';
-import type { TargetConfig } from '../target/config';
+import type { EngineContext, TargetConfig } from '../target/config';
+import { pinned, withPin, type Pins } from '../workspace/context-pins';
 import type { TargetList } from '../workspace/targets';
+import { inform } from './notify';
 
 const CURRENT_KEY = 'currentTarget';
+const PINS_KEY = 'targetContexts';
 
 export class Targets {
   private readonly changed = new vscode.EventEmitter<void>();
@@ -23,7 +26,19 @@ export class Targets {
     const { user, workspace } = this.written();
     if (user === undefined && workspace === undefined) return { targets: [], problems: [] };
     const { readTargets } = await import('../workspace/targets');
-    return readTargets({ user, workspace });
+    const { targets, problems } = readTargets({ user, workspace });
+    return { targets: targets.map((target) => pinned(target, this.pins())), problems };
+  }
+
+  /** Holds a target that names no context to the one in which it has just been reached. */
+  async pin(target: TargetConfig, reached: EngineContext | undefined): Promise<void> {
+    const pins = withPin(this.pins(), target, reached);
+    if (!pins) return;
+    await this.context.globalState.update(PINS_KEY, pins);
+    this.changed.fire();
+    void inform(
+      `${target.name} now stays with the context ${reached?.context}. To move it, set its "context".`,
+    );
   }
 
   async named(name: string | undefined): Promise<TargetConfig | undefined> {
@@ -74,6 +89,10 @@ export class Targets {
     await vscode.commands.executeCommand(`workbench.action.${file}`, {
       revealSetting: { key: 'pgplumb.targets', edit: false },
     });
+  }
+
+  private pins(): Pins {
+    return this.context.globalState.get<Pins>(PINS_KEY, {});
   }
 
   private written(): { user: unknown; workspace: unknown } {

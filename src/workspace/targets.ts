@@ -1,6 +1,6 @@
 // Targets as people write them in settings: a bad entry costs only itself, and says what is wrong.
 import { isObject } from '../objects';
-import { targetConfigSchema, type TargetConfig } from '../target/config';
+import { describeEngineContext, targetConfigSchema, type TargetConfig } from '../target/config';
 
 export interface TargetList {
   targets: TargetConfig[];
@@ -49,8 +49,9 @@ export function readTargets(settings: Record<string, unknown>): TargetList {
 }
 
 /** How the target is reached, in a few words. It leaves out `db`, which a user may have put a password in. */
-export function describeRoute({ ssh, local, docker, kubectl, exec, production }: TargetConfig): string {
+export function describeRoute(target: TargetConfig): string {
+  const { ssh, local, docker, kubectl, exec, production } = target;
   const hops = [ssh && `ssh ${ssh}`, docker && `docker ${docker}`, kubectl && `kubectl ${kubectl}`, exec];
   const route = hops.filter(Boolean).join(' → ') || (local ? 'this machine' : 'SQL alone');
-  return production ? `${route} · production` : route;
+  return [route, describeEngineContext(target), production && 'production'].filter(Boolean).join(' · ');
 }

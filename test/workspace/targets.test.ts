@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { splitPassword } from '../../src/workspace/conninfo';
+import { pinned, withPin } from '../../src/workspace/context-pins';
 import { sshAliases } from '../../src/workspace/ssh-aliases';
 import { describeRoute, readTargets } from '../../src/workspace/targets';
 
@@ -89,5 +90,24 @@ describe('sshAliases', () => {
     await writeFile(path.join(folder, 'conf.d', 'a.bak'), 'Host old\n');
     expect(await sshAliases(path.join(folder, 'config'))).toEqual(['staging', 'db1', 'db2', 'bastion']);
     expect(await sshAliases(path.join(folder, 'missing'))).toEqual([]);
+  });
+});
+
+describe('a saved pod that names no context', () => {
+  const stored = { name: 'dev', kubectl: 'pg-0' };
+  const first = { context: 'minikube', namespace: 'shop' };
+
+  it('still opens, and keeps the first context in which it was reached', () => {
+    expect(readTargets({ user: [stored] })).toEqual({ targets: [stored], problems: [] });
+    const pins = withPin({}, stored, first)!;
+    expect(describeRoute(pinned(stored, pins))).toBe('kubectl pg-0 · context minikube, namespace shop');
+    expect(withPin(pins, stored, { context: 'prod', namespace: 'shop' })).toBeUndefined();
+    expect(withPin(pins, pinned(stored, pins), first)).toBeUndefined();
+  });
+
+  it('is not pinned by a run that reached nothing, and is moved by its settings', () => {
+    expect(withPin({}, stored, {})).toBeUndefined();
+    const moved = { ...stored, context: 'prod' };
+    expect(pinned(moved, withPin({}, stored, first)!)).toEqual(moved);
   });
 });

@@ -1,17 +1,17 @@
 // A database: one connection for the statement, and a second for watching it.
-import { Failure, Unavailable } from '../../errors';
 import type { TargetSummary } from '../../record/investigation';
+import { quoteLiteral } from '../../sql/tokens';
 import type { Witness } from '../host';
 import { OWN_QUERY_TIMEOUT_MS } from '../limits';
 import type { Database } from '../target';
 import type { Surroundings } from '../transport';
-import { ahead, ignore, Turns } from '../waiting';
-import type { Connection } from './connection';
+import { Turns } from '../waiting';
 import type { Route } from './routes';
 import { findServer } from './server';
 import { beginSession } from './session';
 import type { Settings } from './settings';
 import { limitedQuery, safeguards, Transaction, type Rules } from './transaction';
+import { Watcher, type OwnQuery } from './watcher';
 
 export interface OpenDatabase extends Database {
   summary: Partial<TargetSummary>;
@@ -26,29 +26,33 @@ export async function openDatabase(
   surroundings: Surroundings,
 ): Promise<OpenDatabase> {
   const { login, connection, server } = await findServer(routes, settings, surroundings);
-  const rules = { ...run, server: server.rules };
+  // LOCAL, as a pooler takes no start-up options. It comes first, so that a SET in the file still holds.
+  const searchPath = settings.search_path
+    ? [`SELECT FROM pg_catalog.set_config('search_path', ${quoteLiteral(settings.search_path)}, true)`]
+    : [];
+  const statement = run.statement && {
+    ...run.statement,
+    settings: [...searchPath, ...run.statement.settings],
+  };
+  const rules = { ...run, statement, server: server.rules };
   const ownRules = { timeoutMs: OWN_QUERY_TIMEOUT_MS, server: server.rules };
-  const second = ahead(login.open());
-  const sessions = new Turns();
-  const queries = new Turns();
   const direct = connection.announcedPid === server.backend.pid;
+  const watcher = new Watcher(login, !direct);
+  const sessions = new Turns();
   let inSession = false;
   let ending = Promise.resolve();
 
-  const ownQuery = async (
-    on: Connection,
-    sql: string,
-    values: readonly string[],
-  ): ReturnType<Database['query']> => {
-    const [begun, result] = await Promise.allSettled([
-      on.script(`BEGIN READ ONLY; ${safeguards(ownRules)}`, OWN_QUERY_TIMEOUT_MS),
-      limitedQuery(on, ownRules, sql, values),
-      on.script('ROLLBACK', OWN_QUERY_TIMEOUT_MS),
-    ]);
-    if (result.status === 'rejected') throw result.reason;
-    if (begun.status === 'rejected') throw begun.reason;
-    return result.value;
-  };
+  const ownQuery =
+    (sql: string, values: readonly string[]): OwnQuery =>
+    (on) => {
+      const begun = on.script(
+        ['BEGIN READ ONLY', safeguards(ownRules), ...searchPath].join('; '),
+        OWN_QUERY_TIMEOUT_MS,
+      );
+      const answer = limitedQuery(on, ownRules, sql, values);
+      const ended = Promise.allSettled([begun, answer, on.script('ROLLBACK', OWN_QUERY_TIMEOUT_MS)]);
+      return { begun, result: ended.then(() => answer).then((rows) => begun.then(() => rows)) };
+    };
 
   return {
     versionNumber: server.versionNumber,
@@ -58,20 +62,17 @@ export async function openDatabase(
       databaseHost: login.route.host,
       databaseUser: login.route.user,
       serverVersion: server.version,
+      serverAddress: login.route.description,
     },
     witness: { backend: server.backend, direct },
 
     async query(sql, values = []) {
-      const watcher = await second.catch((error: unknown) => {
-        surroundings.signal.throwIfAborted();
-        if (!inSession) return undefined;
-        const reason = error instanceof Failure ? ` ${error.message}` : '';
-        throw new Unavailable(
-          `Watching the statement needs a second connection, which was refused.${reason}`,
-        );
-      });
-      if (watcher) return queries.take(() => ownQuery(watcher, sql, values));
-      return sessions.take(() => ending.then(() => ownQuery(connection, sql, values)));
+      const query = ownQuery(sql, values);
+      // Behind a pooler in session mode, the first connection may hold the only backend for good.
+      const useWatcher = (direct && (await watcher.isOpen())) || inSession;
+      surroundings.signal.throwIfAborted();
+      if (useWatcher) return watcher.query(query);
+      return sessions.take(() => ending.then(() => query(connection).result));
     },
 
     session: (work) =>
@@ -89,7 +90,7 @@ export async function openDatabase(
       }),
 
     async close() {
-      await Promise.all([connection.close(), second.then((each) => each.close(), ignore)]);
+      await Promise.all([connection.close(), watcher.close()]);
     },
   };
 }

@@ -9,9 +9,10 @@ import type { Surroundings } from '../transport';
 import { ignore, unlessAborted, within } from '../waiting';
 import { guardAuthentication } from './authentication';
 import { Connection } from './connection';
+import { limitReached, TooManyConnections } from './full-server';
 import { lookUpPassword } from './passfile';
 import type { Route } from './routes';
-import type { Settings } from './settings';
+import { strayNote, type Settings } from './settings';
 import { startTls, TlsFailed, tlsOptions } from './tls';
 import { Wire } from './wire';
 
@@ -41,14 +42,9 @@ export class Login {
   }
 
   async open(): Promise<Connection> {
-    const { user, host, port, dbname, isSocket, description } = this.route;
+    const { user, passfileHosts, port, dbname, description } = this.route;
     const { passfile } = this.settings;
-    const stored = await lookUpPassword(passfile, {
-      hosts: isSocket ? [host, 'localhost'] : [host],
-      port,
-      dbname,
-      user,
-    });
+    const stored = await lookUpPassword(passfile, { hosts: passfileHosts, port, dbname, user });
     this.password ??= this.settings.password ?? stored.password;
     for (let asked = 0; ; asked++) {
       try {
@@ -70,8 +66,11 @@ export class Login {
         const problem = wrong ? `rejected the password for ${user}` : `wants a password for ${user}`;
         const advice = stored.tooOpen
           ? `${passfile} was passed over because others can read it: chmod 600 it.`
-          : `Give the right one when asked, in ${passfile} or in PGPASSWORD.`;
-        throw new Failure('connection', `PostgreSQL at ${description} ${problem}. ${advice}`);
+          : `Give the right one when asked, in PGPASSWORD, or in ${passfile} under the host ${passfileHosts[0]}.`;
+        throw new Failure(
+          'connection',
+          `PostgreSQL at ${description} ${problem}. ${advice}${strayNote(this.settings)}`,
+        );
       }
     }
   }
@@ -150,16 +149,16 @@ export class Login {
     }
     if (!(error instanceof pg.DatabaseError) || error.code === '57P03')
       return new Unreachable(networkReason(error));
+    const refusal = `PostgreSQL at ${description} refused the connection: ${error.message}.`;
+    const limit = limitReached(error);
+    if (limit) return new TooManyConnections(limit, refusal);
     const advice =
       error.code === '3D000'
         ? 'Name the database in the connection string.'
         : error.code === NO_HBA_ENTRY
           ? "Check the user's name, and the server's pg_hba.conf."
           : '';
-    return new Failure(
-      'connection',
-      `PostgreSQL at ${description} refused the connection: ${error.message}. ${advice}`.trim(),
-    );
+    return new Failure('connection', `${refusal} ${advice}`.trim() + strayNote(this.settings));
   }
 }
 

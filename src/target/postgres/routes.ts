@@ -1,6 +1,8 @@
 // The places where the server may be listening, in the order to try them.
 import type { Duplex } from 'node:stream';
 import { Failure } from '../../errors';
+import { describeEngineContext, type EngineContext } from '../config';
+import type { Container } from '../shell/prefix';
 import { relay } from '../shell/relay';
 import { describeAddress, ForwardingRefused, type Address, type Dial, type Transport } from '../transport';
 import type { Settings } from './settings';
@@ -12,6 +14,8 @@ export interface Route {
   user: string;
   dbname: string;
   isSocket: boolean;
+  /** The hosts whose lines in .pgpass are meant for this server. */
+  passfileHosts: string[];
   /** For messages: "127.0.0.1:5432 from db1". */
   description: string;
   dial(): Promise<Duplex>;
@@ -21,24 +25,34 @@ const DEFAULT_PORT = 5432;
 /** libpq has one of these compiled in, and pgplumb cannot know which. */
 const DEFAULT_HOSTS = ['/var/run/postgresql', '/tmp', 'localhost'];
 
+const LOOPBACK = /^(?:(?:.+\.)?localhost\.?|127\.[\d.]+|::1?|::ffff:127\.[\d.]+|0\.0\.0\.0)$/i;
+
+/** Such a name means another server on every machine. */
+function isLocal(host: string): boolean {
+  return host.startsWith('/') || LOOPBACK.test(host);
+}
+
 export function routesTo(
   settings: Settings,
   transport: Transport,
-  container?: { prefix: string; user?: string; dbname?: string },
+  container?: Container & EngineContext & { user?: string; dbname?: string },
 ): Route[] {
   const user = settings.user ?? (container ? (container.user ?? 'postgres') : transport.user);
   const dbname = settings.dbname ?? container?.dbname ?? user;
-  const through = (dial: Dial, where: string): Route[] =>
+  /** `ownNames` stand for the far side's localhost in .pgpass. */
+  const through = (dial: Dial, where: string, ownNames?: string[]): Route[] =>
     servers(settings).map(({ host, port, address }) => ({
       host,
       port,
       user,
       dbname,
       isSocket: 'path' in address,
+      passfileHosts: (isLocal(host) && ownNames) || ('path' in address ? [host, 'localhost'] : [host]),
       description: describeAddress(address) + where,
       dial: () => dial(address),
     }));
 
+  const sshNames = transport.destination && [transport.name, transport.destination.hostName];
   const fromHost = through(
     (address) =>
       transport.dial(address).catch(async (error: unknown) => {
@@ -46,14 +60,19 @@ export function routesTo(
         return relay(await transport.openShell(), address);
       }),
     transport.remote ? ` from ${transport.name}` : '',
+    sshNames,
   );
   if (!container) return fromHost;
+  const named = settings.host ?? settings.hostaddr ?? settings.port;
+  const context = describeEngineContext(container);
   const inside = through(
     async (address) => relay(await transport.openShell(container.prefix), address),
-    ' inside the container',
+    ` inside ${container.name ?? 'the container'}${context && ` (${context})`}${transport.remote ? ` on ${transport.name}` : ''}`,
+    [container.name ?? '*', ...(named ? (sshNames ?? [settings.host ?? 'localhost']) : [])],
   );
-  // With no address given, a server that happens to listen on the host is not the one that was meant.
-  return (settings.host ?? settings.hostaddr ?? settings.port) ? [...fromHost, ...inside] : inside;
+  // A server that happens to listen on the host is not the one that was meant, if the container has one there.
+  if (!named) return inside;
+  return inside.every(({ host }) => isLocal(host)) ? [...inside, ...fromHost] : [...fromHost, ...inside];
 }
 
 function servers(settings: Settings): { host: string; port: number; address: Address }[] {

@@ -7,7 +7,7 @@ import { ahead } from '../waiting';
 import type { Connection } from './connection';
 import { Login, Unreachable } from './login';
 import type { Route } from './routes';
-import type { Settings } from './settings';
+import { strayNote, type Settings } from './settings';
 import { readServerTimeouts } from './timeouts';
 import type { ServerRules } from './transaction';
 
@@ -61,7 +61,7 @@ export async function findServer(
   const tried = [...reasons].map(([where, reason]) => `${where} (${reason})`).join(' or ');
   throw new Failure(
     'connection',
-    `PostgreSQL could not be reached at ${tried}. Check that it is running, and the host and port in the connection string.`,
+    `PostgreSQL could not be reached at ${tried}. Check that it is running, and the host and port in the connection string.${strayNote(settings)}`,
   );
 }
 

@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { Failure } from '../../errors';
+import { quoteName } from '../../sql/tokens';
 import { homeOf } from '../local';
 import { ignore } from '../waiting';
 import { parseConninfo, type Conninfo } from './conninfo';
@@ -27,11 +28,14 @@ const VARIABLES = {
   sslkey: 'PGSSLKEY',
   sslcrl: 'PGSSLCRL',
   sslpassword: '',
+  search_path: '',
 } as const;
 
-/** libpq's other keywords, and those that ORMs add to URLs. None changes what is reached, or how safely. */
+const CHOOSE_SERVER = ['PGHOST', 'PGHOSTADDR', 'PGPORT', 'PGSERVICE'];
+
+/** libpq's other keywords, and those that ORMs add to URLs. None changes which server is reached, or how safely. */
 const IGNORED =
-  /^(service|client_encoding|fallback_application_name|keepalives\w*|tcp_user_timeout|load_balance_hosts|ssl(compression|sni|negotiation)|ssl_m(in|ax)_protocol_version|m(in|ax)_protocol_version|krbsrvname|gss(lib|delegation)|schema|pgbouncer|connection_limit|pool_timeout)$/;
+  /^(service|client_encoding|fallback_application_name|keepalives\w*|tcp_user_timeout|load_balance_hosts|ssl(compression|sni|negotiation)|ssl_m(in|ax)_protocol_version|m(in|ax)_protocol_version|krbsrvname|gss(lib|delegation)|schema|currentSchema|pgbouncer|connection_limit|pool_timeout)$/;
 
 const CHOICES = {
   sslmode: ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'],
@@ -43,12 +47,23 @@ const CHOICES = {
 export type Settings = Partial<Record<keyof typeof VARIABLES, string>> & {
   sslmode: string;
   passfile: string;
+  /** Variables that are set, and were passed over because they name another server. */
+  strayVariables: string[];
 };
 
-export async function readSettings(db: string | undefined, env: NodeJS.ProcessEnv): Promise<Settings> {
+/** `elsewhere`: the target names an SSH host or a container, and the environment may not lead away from it. */
+export async function readSettings(
+  db: string | undefined,
+  environment: NodeJS.ProcessEnv,
+  elsewhere = false,
+): Promise<Settings> {
   const given = parseConninfo(db ?? '');
+  const strayVariables = elsewhere ? strayVariablesIn(environment, given) : [];
+  const env = { ...environment, ...Object.fromEntries(strayVariables.map((name) => [name, undefined])) };
   const service = given.service ?? env.PGSERVICE;
   const merged = { ...(service ? await readService(service, env) : {}), ...given };
+  // Prisma names one schema, exactly. JDBC gives a list, as SQL spells it.
+  merged.search_path ??= merged.schema ? quoteName(merged.schema) : merged.currentSchema;
   const unknown = Object.keys(merged).find((key) => !Object.hasOwn(VARIABLES, key) && !IGNORED.test(key));
   if (unknown) throw new Failure('input', `"${unknown}" is not a connection option that pgplumb knows.`);
 
@@ -67,7 +82,16 @@ export async function readSettings(db: string | undefined, env: NodeJS.ProcessEn
     ...values,
     sslmode: values.sslmode ?? (values.sslrootcert === 'system' ? 'verify-full' : 'prefer'),
     passfile: values.passfile ?? userFile(env, '.pgpass', 'pgpass.conf'),
+    strayVariables,
   };
+}
+
+/** Where the variables name a server, their user and password belong to it, unless the string names one too. */
+function strayVariablesIn(env: NodeJS.ProcessEnv, given: Conninfo): string[] {
+  const choosing = CHOOSE_SERVER.filter((name) => env[name]);
+  if (choosing.length === 0 || given.host || given.hostaddr || given.service) return choosing;
+  const others = Object.values(VARIABLES).filter((name) => env[name] && name !== 'PGPASSFILE');
+  return [...new Set([...choosing, ...others])];
 }
 
 /** Where libpq keeps one of a user's files. */
@@ -94,4 +118,10 @@ async function readService(name: string, env: NodeJS.ProcessEnv): Promise<Connin
     return service;
   }
   throw new Failure('input', `The service "${name}" is not defined in ${files.join(' or ')}.`);
+}
+
+/** A sentence for the end of an error, where the user may have counted on those variables. */
+export function strayNote({ strayVariables }: Settings): string {
+  if (strayVariables.length === 0) return '';
+  return ` Behind SSH or in a container, the environment does not choose the server, so pgplumb passed over ${strayVariables.join(', ')}. To use that server, name it in the connection string (--db).`;
 }

@@ -13,7 +13,10 @@ const SSL_REQUEST = Buffer.from([0, 0, 0, 8, 4, 210, 22, 47]);
 export class TlsFailed extends Error {}
 
 export async function tlsOptions(settings: Settings, env: NodeJS.ProcessEnv): Promise<tls.ConnectionOptions> {
-  const read = (key: keyof Settings, usual: string): Promise<Buffer | undefined> => {
+  const read = (
+    key: 'sslrootcert' | 'sslcert' | 'sslkey' | 'sslcrl',
+    usual: string,
+  ): Promise<Buffer | undefined> => {
     const named = settings[key];
     if (!named) return readFile(userFile(env, `.postgresql/${usual}`, usual)).catch(ignore);
     return readFile(named).catch((error: unknown) => {

@@ -23,7 +23,6 @@ export class Credentials {
   /** What the server will take next. */
   accepted: string[] = [];
   private readonly offers = this.inOrder();
-  private readonly account: string;
   private passwordsGiven = 0;
   private declined = false;
 
@@ -31,9 +30,7 @@ export class Credentials {
     private readonly options: SshOptions,
     private readonly prompts: Prompts,
     private readonly env: NodeJS.ProcessEnv,
-  ) {
-    this.account = `${options.user}@${options.hostName}:${options.port}`;
-  }
+  ) {}
 
   async next(accepted: string[] | null): Promise<AnyAuthMethod | false> {
     this.accepted = accepted ?? this.accepted;
@@ -153,7 +150,7 @@ export class Credentials {
     for (const { prompt } of questions) {
       const isPassword = /^(\S+ )?password( for \S+)?:?\s*$/i.test(prompt) && !/one.?time|otp/i.test(prompt);
       const request = {
-        key: `ssh-code:${this.account}`,
+        key: `ssh-code:${this.options.route}`,
         prompt: `${this.options.alias} asks: ${prompt.replace(/[:\s]+$/, '')}`,
       };
       const answer = await (isPassword
@@ -169,7 +166,7 @@ export class Credentials {
 
   private async password(): Promise<string | undefined> {
     const password = await this.prompts.secret({
-      key: `ssh:${this.account}`,
+      key: `ssh:${this.options.route}`,
       prompt: `SSH password for ${this.options.user}@${this.options.alias}`,
       retry: this.passwordsGiven++ > 0,
     });

@@ -13,6 +13,8 @@ export interface SshOptions {
   hostName: string;
   port: number;
   user: string;
+  /** The account, and the way to it: one private address may be two hosts behind two bastions. */
+  route: string;
   /** What makes the system's ssh reach the same place. Absent when it is not installed. */
   sshArguments?: string[];
   /** A directive by its lower-case name, unless it is unset or `none`. */
@@ -96,11 +98,13 @@ export async function resolveOptions(
         withHome(expand(value)).replace(/\$\{(\w+)\}/g, (_, variable: string) => env[variable] ?? ''),
       );
   const isNone = (name: string): boolean => directives[name]?.[0] === 'none';
+  const proxy = get('proxycommand');
   return {
     alias,
     hostName,
     port,
     user,
+    route: `${user}@${hostName}:${port}${proxy ? ` via ${expand(proxy)}` : ''}`,
     get,
     isNone,
     files,

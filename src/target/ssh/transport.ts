@@ -3,7 +3,7 @@ import { Failure, Unavailable } from '../../errors';
 import type { Surroundings, Transport } from '../transport';
 import { LoginRefused } from './handshake';
 import { libraryTransport, type Hops } from './library';
-import { resolveOptions } from './options';
+import { resolveOptions, type SshOptions } from './options';
 import { needsSystemSsh, systemTransport } from './system';
 
 const MAX_HOPS = 8;
@@ -16,6 +16,11 @@ export async function sshTransport(
   surroundings: Surroundings,
 ): Promise<Transport> {
   const hops = await hopsTo(destination, configFile, surroundings.env);
+  const { hostName, route } = hops.at(-1) as SshOptions;
+  return { ...(await logIn(hops, surroundings)), destination: { hostName, route } };
+}
+
+async function logIn(hops: Hops, surroundings: Surroundings): Promise<Transport> {
   const special = await Promise.all(hops.map((hop) => needsSystemSsh(hop, surroundings.env)));
   const last = hops.at(-1);
   if (!last || !special.includes(true)) return libraryTransport(hops, surroundings);
@@ -48,5 +53,8 @@ async function hopsTo(
   const [first, ...others] = options.expand(options.get('proxyjump') ?? '').split(',');
   if (!first) return [options];
   const later = await Promise.all(others.map((jump) => resolveOptions(jump, file, env)));
-  return [...(await hopsTo(first, file, env, depth + 1)), ...later, options];
+  const hops = await hopsTo(first, file, env, depth + 1);
+  for (const hop of [...later, options])
+    hops.push({ ...hop, route: `${hop.route} via ${hops.at(-1)?.route}` });
+  return hops;
 }

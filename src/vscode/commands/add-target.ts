@@ -1,7 +1,7 @@
 // The guided way to a new target: where it is, which database, a test, and a name.
 import * as vscode from 'vscode';
 import { Failure, messageOf, Unavailable } from '../../errors';
-import type { TargetConfig } from '../../target/config';
+import type { EngineContext, TargetConfig } from '../../target/config';
 import { connect } from '../../target/connect';
 import { parseConninfo } from '../../target/postgres/conninfo';
 import type { Prompts } from '../../target/prompts';
@@ -28,7 +28,7 @@ function askDatabase({ ssh, docker, kubectl }: Route, value: string): Promise<st
       return unlinked(messageOf(error));
     }
   };
-  const placeHolder = `Leave empty for ${(docker ?? kubectl) ? "the container's own database" : 'the PG* variables'}`;
+  const placeHolder = `Leave empty for ${(docker ?? kubectl) ? "the container's own database" : ssh ? "the host's own database" : 'the PG* variables'}`;
   const options = {
     title: TITLE,
     prompt: unlinked(prompt),
@@ -40,8 +40,12 @@ function askDatabase({ ssh, docker, kubectl }: Route, value: string): Promise<st
   return answered(vscode.window.showInputBox(options));
 }
 
+interface Outcome extends EngineContext {
+  describe(name: string): string;
+}
+
 /** Says what was reached. A shell that turns out to be on another machine is worth knowing of now. */
-function test(config: TargetConfig, prompts: Prompts): Thenable<(name: string) => string> {
+function test(config: TargetConfig, prompts: Prompts): Thenable<Outcome> {
   return withProgress('Testing the connection', async (signal) => {
     const target = await connect(config, { prompts, signal, needsDatabase: true });
     try {
@@ -52,7 +56,13 @@ function test(config: TargetConfig, prompts: Prompts): Thenable<(name: string) =
           return target.summary.shell !== 'none' && error.message;
         },
       );
-      return (name) => joined([`Connected to ${describeTarget({ ...target.summary, name })}.`, gap], ' ');
+      const { context, namespace } = target.summary;
+      return {
+        context,
+        namespace,
+        describe: (name) =>
+          joined([`Connected to ${describeTarget({ ...target.summary, name })}.`, gap], ' '),
+      };
     } finally {
       await target.close();
     }
@@ -94,7 +104,7 @@ export async function addTarget(services: Services): Promise<TargetConfig> {
     typed = await askDatabase(route, typed);
     const { conninfo, password } = splitPassword(typed);
     const draft = { name: 'the new target', ...route, db: conninfo || undefined };
-    let outcome = (name: string): string => `Saved ${name}, which could not be reached.`;
+    let outcome: Outcome = { describe: (name) => `Saved ${name}, which could not be reached.` };
     try {
       outcome = await test(draft, editorPrompts(secrets, password));
     } catch (error) {
@@ -106,9 +116,16 @@ export async function addTarget(services: Services): Promise<TargetConfig> {
       if (choice === START_OVER) route = await pickRoute();
       if (choice !== SAVE_ANYWAY) continue;
     }
-    const target = { ...draft, name: await askName(services, draft), production: await askProduction() };
+    const { context, namespace } = outcome;
+    const target = {
+      ...draft,
+      context,
+      namespace,
+      name: await askName(services, draft),
+      production: await askProduction(),
+    };
     await services.targets.add(target);
-    void inform(outcome(target.name));
+    void inform(outcome.describe(target.name));
     return target;
   }
 }

@@ -51,6 +51,7 @@ export async function createRun(services: Services, request: RunRequest, prompts
   }
   const allowWrites = write !== undefined;
   const live = await services.runs.create({ playbook, subject, target, parameters, allowWrites, prompts });
+  void live.ended.then((record) => services.targets.pin(target, record.target));
   if (document && subject.kind === 'statement' && subject.source) {
     await services.annotations.attach(document, live);
   }
