@@ -1,0 +1,84 @@
+// Puts cases before triage, which is told nothing about them, and tries the first remedy that it gives.
+import type { Finding, Investigation, Remedy } from '../../../src/record/investigation';
+import type { Subject } from '../../../src/record/subject';
+import { isProblem } from '../../../src/record/verdict';
+import { investigate } from '../../investigate';
+import { APPLICATION, type Case, type Cure, type Kind, SUPERUSER } from './case';
+import { generate } from './draft';
+import type { Server } from './server';
+import { stopwatchFor, type Trial, tryCure } from './trial';
+
+export const ROLES = { superuser: SUPERUSER, ordinary: APPLICATION };
+export type Role = keyof typeof ROLES;
+
+export interface Exam {
+  seed: number;
+  role: Role;
+  /** Checks the cases and not the product: tries each one's own cure, and runs no triage. */
+  reference?: boolean;
+}
+
+export interface Result {
+  case: Case;
+  /** Most important first. */
+  warnings: Finding[];
+  /** Why triage did not finish. */
+  failure?: string;
+  remedy?: Remedy;
+  trial?: Trial;
+}
+
+export async function* examine(server: Server, kinds: Kind[], exam: Exam): AsyncGenerator<Result> {
+  let built: string | undefined;
+  for (const kind of kinds) {
+    const each = generate(kind, exam.seed, ROLES[exam.role]);
+    if (each.needsJit && !server.hasJit) continue;
+    if (!kind.sharedTables || kind.sharedTables !== built) await server.build(each.setup);
+    built = kind.sharedTables;
+    yield await examineOne(server, each, exam);
+  }
+}
+
+async function examineOne(server: Server, each: Case, exam: Exam): Promise<Result> {
+  const role = each.needsApplicationRole ? APPLICATION : ROLES[exam.role];
+  const attempt = (cure?: Cure) => (cure && !each.hangs ? tryCure(server, role, each, cure) : undefined);
+  if (exam.reference) {
+    return {
+      case: each,
+      warnings: [],
+      trial: await attempt(each.referenceCure ?? { rewrite: each.statement }),
+    };
+  }
+
+  const record = await triage(server, role, each, exam.role === 'superuser');
+  const warnings = record.findings.filter(isProblem);
+  const remedy = warnings[0]?.remedies.find(({ code }) => code);
+  const result = { case: each, warnings, failure: record.failure?.message, remedy };
+  if (!remedy?.code || each.kind.findings.length === 0) return result;
+  const rewrite = { ...each.statement, sql: remedy.code };
+  return {
+    ...result,
+    trial: await attempt(remedy.label === 'Rewrite' ? { rewrite } : { script: remedy.code }),
+  };
+}
+
+async function triage(server: Server, role: string, each: Case, local: boolean): Promise<Investigation> {
+  const { statement, settings = [], timeoutSeconds, writes } = each;
+  const target = { name: 'everyday', db: server.url(role), local, statementTimeoutSeconds: timeoutSeconds };
+  if (each.hangs) return investigate('triage', await hangingBackend(server, role, statement.sql), target);
+  // The application has run it before, so that its blocks are cached. A statement that cannot run throws here.
+  if (!timeoutSeconds) await (await stopwatchFor(server, role, each)).once(statement);
+  const file = [...settings, statement.sql].join(';\n');
+  return investigate('triage', file, target, { parameters: statement.parameters, allowWrites: writes });
+}
+
+async function hangingBackend(server: Server, role: string, sql: string): Promise<Subject> {
+  const session = await server.connect(role);
+  const { pid } = (await session.query('SELECT pg_backend_pid() AS pid')).rows[0];
+  // It ends with the case.
+  session.query(sql).catch(() => {});
+  await server.waitUntil(
+    `EXISTS (SELECT FROM pg_stat_activity WHERE pid = ${pid} AND wait_event_type = 'IPC')`,
+  );
+  return { kind: 'backend', pid, seconds: 1 };
+}
