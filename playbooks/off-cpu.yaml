@@ -83,18 +83,40 @@ rules:
         text: 'The statement gave up: ${errorMessage}.'
     ruledOut: Waiting for PostgreSQL's locks took ${ms(lockWaitMs)} of ${ms(wallMs)}.
     remedies:
-      - when: blockerPid > 0
+      - when: measured(blockerTransactionStart) && measured(blockerRole)
         label: Now
-        text: Have the owner of PID ${blockerPid} commit or roll back. Failing that, end its session, which undoes its open transaction.
-        code: SELECT pg_terminate_backend(${blockerPid});
+        text: >-
+          Ending the session of PID ${blockerPid} loses all that its open transaction has written, and its
+          application gets an error. So first ask its owner to commit or roll back. Failing that, the statement below
+          ends it, and does nothing once that transaction is over.
+        code: |-
+          SELECT pid, pg_terminate_backend(pid) FROM pg_stat_activity
+          WHERE pid = ${blockerPid} AND xact_start = '${blockerTransactionStart}';
+      - when: measured(blockerIdleSince)
+        label: Now
+        text: >-
+          Ending the session of PID ${blockerPid} loses its advisory locks, which may guard work that its application
+          is still doing. So first ask its owner to unlock. Failing that, the statement below ends it, and does nothing
+          if the session has been used since.
+        code: |-
+          SELECT pid, pg_terminate_backend(pid) FROM pg_stat_activity
+          WHERE pid = ${blockerPid} AND state_change = '${blockerIdleSince}';
+      - when: blockerState == 'hidden from this role'
+        label: Now
+        text: >-
+          Have the owner of PID ${blockerPid} commit or roll back. To see its transaction, and a safe way to end it,
+          run again as a role that has `pg_read_all_stats`.
       - when: blockerPid == 0
         label: Now
         text: A prepared transaction holds the lock. Find it, then end it with `COMMIT PREPARED` or `ROLLBACK PREPARED`.
         code: SELECT gid, prepared, owner FROM pg_prepared_xacts;
-      - when: blockerState.startsWith('idle in transaction')
+      - when: blockerState.startsWith('idle in transaction') && measured(blockerRole)
         label: For good
-        text: The blocker does nothing while it holds its locks. Commit sooner in the application, and let the server end such sessions.
-        code: ALTER ROLE app_role SET idle_in_transaction_session_timeout = '1min';
+        text: >-
+          The blocker does nothing while it holds its locks. Commit sooner in the application. The
+          setting below ends this role's new sessions when they idle in a transaction for a minute, which loses that
+          transaction's work.
+        code: ALTER ROLE ${blockerRole} SET idle_in_transaction_session_timeout = '1min';
       - label: In migrations
-        text: Keep transactions short. A schema change that waits for a lock makes everyone queue behind it, so let it give up and retry.
+        text: Keep transactions short. A schema change that waits for a lock makes everyone queue behind it, so start it with this, and retry when it gives up.
         code: SET lock_timeout = '2s';

@@ -7,55 +7,87 @@ import type { Context, Reading } from '../probe';
 
 const NAME = 'blockers';
 
-/** It leaves out the blockers' own SQL, which may hold other people's data. */
+/**
+ * From each waiter it follows those who hold what it wants, and only one of those who merely queue ahead of it:
+ * pg_blocking_pids() stalls the lock manager, and a queue can be thousands long.
+ * It leaves out the blockers' own SQL, which may hold other people's data.
+ */
 function blockersSql(waiterPid: number): string {
-  return `WITH RECURSIVE chain(pid, depth) AS (
-  SELECT unnest(pg_blocking_pids(${waiterPid})), 1
-  UNION SELECT unnest(pg_blocking_pids(pid)), depth + 1 FROM chain WHERE depth < 5
+  return `WITH RECURSIVE locks AS MATERIALIZED (
+  SELECT coalesce(pid, 0) AS pid, granted, locktype, mode, relation,
+    (locktype, database, relation, page, tuple, virtualxid, transactionid, classid, objid, objsubid)::text AS object
+  FROM pg_locks WHERE NOT fastpath
+), waiters AS MATERIALIZED (
+  SELECT wanted.pid, held.pids AS holders FROM locks AS wanted
+  LEFT JOIN (SELECT object, array_agg(pid) AS pids FROM locks WHERE granted GROUP BY object) AS held USING (object)
+  WHERE NOT wanted.granted
+), chain(pid) AS (
+  SELECT ${waiterPid}
+  UNION SELECT blocker FROM chain JOIN waiters USING (pid),
+    unnest(pg_blocking_pids(chain.pid)) WITH ORDINALITY AS ahead(blocker, place)
+  WHERE blocker = ANY (holders) OR place = 1
 )
-SELECT c.pid, a.state, a.application_name AS application, a.usename AS role,
+SELECT c.pid, a.state, a.application_name AS application, a.usename AS role, quote_ident(a.usename) AS quoted_role,
   extract(epoch FROM clock_timestamp() - a.xact_start) * 1000 AS age_ms,
-  cardinality(pg_blocking_pids(c.pid)) > 0 AS waiting,
+  ${exactTime('a.xact_start')} AS began, ${exactTime('a.state_change')} AS changed,
+  c.pid IN (SELECT pid FROM waiters) AS waiting,
   (SELECT CASE WHEN locktype IN ('transactionid', 'tuple') THEN 'a row that another transaction has locked'
      WHEN locktype = 'advisory' THEN 'an advisory lock'
      ELSE mode || ' on ' || coalesce('\`' || relation::regclass || '\`', 'a ' || locktype) END
-   FROM pg_locks WHERE pid = ${waiterPid} AND NOT granted LIMIT 1) AS wanted
-FROM (SELECT pid FROM chain WHERE pid <> ${waiterPid} GROUP BY pid ORDER BY max(depth) DESC LIMIT 20) AS c
-LEFT JOIN pg_stat_activity AS a USING (pid)
-ORDER BY waiting, a.xact_start`;
+   FROM locks WHERE pid = ${waiterPid} AND NOT granted LIMIT 1) AS wanted
+FROM chain AS c LEFT JOIN pg_stat_activity AS a USING (pid)
+WHERE c.pid <> ${waiterPid}
+ORDER BY waiting, a.xact_start, c.pid LIMIT 20`;
 }
 
-/** False when the wait was over before anyone could be named. */
+/** To the microsecond, and read alike under any DateStyle and TimeZone. */
+function exactTime(column: string): string {
+  return `to_char(${column} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US') || '+00'`;
+}
+
+/** False when no holder could be named: the wait was over, or all are waiting, as in a deadlock. */
 export async function keepBlockers(context: Context, waiterPid: number): Promise<boolean> {
   const result = await ifAvailable(() => context.target.database().query(blockersSql(waiterPid)));
-  if (!result?.rows.length) return false;
+  if (result?.rows[0]?.waiting !== 'f') return false;
   context.keep(queryEvidence(NAME, result));
   return true;
 }
 
 export const blockerFacts = z.object({
   lockName: z.string().describe('The lock that was asked for, in words'),
-  blockerPid: z.number().describe('The session at the head of the queue; 0 for a prepared transaction'),
+  blockerPid: z
+    .number()
+    .describe('The session that holds the lock and waits for nobody; 0 for a prepared transaction'),
   blockerState: z.string().describe('Its state, such as "idle in transaction"'),
   blockerApplication: z.string().describe('Its application_name'),
   blockerAgeMs: z.number().describe('The age of its transaction'),
+  blockerRole: z.string().describe('Its role, quoted as SQL needs it'),
+  blockerTransactionStart: z
+    .string()
+    .describe('Its `xact_start`, which tells this transaction from its next'),
+  blockerIdleSince: z
+    .string()
+    .describe('Its `state_change`, when it holds an advisory lock outside any transaction'),
 });
 
 export function blockersOf(evidence: readonly Evidence[]): Reading<z.infer<typeof blockerFacts>> {
   const kept = findEvidence(evidence, NAME);
   const blockers = (kept ? rowsOf(kept) : []).map(
-    ({ pid, state, application, role, age_ms, waiting, wanted }) => ({
+    ({ pid, state, application, role, quoted_role, age_ms, began, changed, waiting, wanted }) => ({
       pid: Number(pid),
       state: pid === '0' ? 'a prepared transaction' : (state ?? 'hidden from this role'),
       application: application || undefined,
       role,
       ageMs: age_ms ? Number(age_ms) : undefined,
+      quotedRole: quoted_role ?? undefined,
+      began: began ?? undefined,
+      idleSince: (state === 'idle' && changed) || undefined,
       waiting: waiting === 't',
       wanted: wanted ?? undefined,
     }),
   );
   const [root] = blockers;
-  if (!root) return { facts: {}, blocks: [] };
+  if (!root || root.waiting) return { facts: {}, blocks: [] };
   const table: Block = {
     kind: 'table',
     title: 'Sessions in the way',
@@ -80,6 +112,9 @@ export function blockersOf(evidence: readonly Evidence[]): Reading<z.infer<typeo
       blockerState: root.state,
       blockerApplication: root.application,
       blockerAgeMs: root.ageMs,
+      blockerRole: root.quotedRole,
+      blockerTransactionStart: root.began,
+      blockerIdleSince: root.idleSince,
     },
     blocks: [table],
   };

@@ -8,6 +8,7 @@ import { wholeFacts } from '../plan/facts';
 import { defineProbe } from '../probe';
 import { hostBar, wallTimeBar } from './bar';
 import { blockerFacts, blockersOf } from './blockers';
+import { connectionFacts, connectionsOf } from './connections';
 import { diskTable, leadingBlocks, VIEWS, waitTable } from './details';
 import { failureFacts, readFailure } from './failure';
 import { layerFacts, readLayers } from './layers';
@@ -43,10 +44,12 @@ export const wallTime = defineProbe({
     ownWorkPercent: z.number().describe('The same, as a share of the wall time'),
     ...layerFacts.shape,
     ...blockerFacts.shape,
+    ...connectionFacts.shape,
     ...failureFacts.shape,
     ...wholeFacts,
   }),
   factSubjects: {
+    ...onlyFor(['host'], ...Object.keys(connectionFacts.shape)),
     ...onlyFor(
       ['statement'],
       'ownWorkMs',
@@ -86,6 +89,7 @@ export const wallTime = defineProbe({
     const ofStatement = subject.kind === 'statement';
     const phases = ofStatement ? readPhases(evidence, observation, budget) : undefined;
     const blockers = blockersOf(evidence);
+    const connections = connectionsOf(evidence);
 
     const notes = [
       failure.errorMessage && `The statement failed: ${failure.errorMessage} (SQLSTATE ${failure.sqlState}).`,
@@ -107,6 +111,7 @@ export const wallTime = defineProbe({
         ...facts,
         ...phases?.facts,
         ...blockers.facts,
+        ...connections.facts,
         ...failure,
       },
       blocks: [
@@ -119,7 +124,7 @@ export const wallTime = defineProbe({
         ...(options.show === 'storage' ? diskTable(observation) : []),
       ],
       plan: phases?.plan?.executed ? phases.plan : undefined,
-      unmeasured: { ...unmeasured, ...phases?.unmeasured },
+      unmeasured: { ...unmeasured, ...phases?.unmeasured, ...connections.unmeasured },
     };
   },
 });

@@ -4,6 +4,7 @@ import type { Evidence } from '../../record/investigation';
 import { findEvidence, ifAvailable } from '../evidence';
 import { observe, workloadOf, type Observer, type WorkloadResult } from '../observe';
 import type { Context } from '../probe';
+import { keepConnections } from './connections';
 import {
   countersOf,
   shellSamplesOf,
@@ -53,6 +54,7 @@ export async function watch(context: Context, explain?: string): Promise<void> {
   if (subject.kind === 'backend') await requireBackend(context, subject.pid);
   const host = await ifAvailable(() => target.host());
   const sample = subject.kind !== 'host';
+  if (!sample) await keepConnections(context);
   let backendPid: number | undefined;
   let readsProc = false;
   let startedAt: number | undefined;

@@ -33,8 +33,8 @@ export const SESSION_STATES = sh`
     title=; read -r title <"\${file%comm}cmdline"
     case $title in
       *': walsender '*) ;;
-      *[])]' idle in transaction'*) echo idle in transaction ;;
-      *[])]' idle'*) echo idle ;;
+      *'] idle in transaction'* | *') idle in transaction'*) echo idle in transaction ;;
+      *'] idle'* | *') idle'*) echo idle ;;
       'postgres: '*'[local]'* | 'postgres: '*'('[0-9]*')'*) echo active ;;
     esac
   done 2>/dev/null`;
