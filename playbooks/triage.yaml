@@ -79,6 +79,38 @@ rules:
   - use: query-plan/result-transfer
   - use: explain-overhead/slow-clock
 
+  - id: connections-used-up
+    title: No connection to spare
+    when: connectionsUsedUp
+    severity: error
+    headline: New clients are refused, because the ${connectionLimitOf}'s connections are used up
+    message:
+      - when: connectionLimitOf == 'server'
+        text: PostgreSQL has reached `max_connections`, and turns new clients away.
+      - when: connectionLimitOf in ['role', 'database']
+        text: This ${connectionLimitOf} has reached its `CONNECTION LIMIT`, so PostgreSQL turns its new clients away.
+      - when: connectionLimitOf == 'pooler'
+        text: The pooler has reached its limit on clients, `max_client_conn` in pgbouncer.
+      - 'Sessions open: ${count(clientSessions)}.'
+      - 'Idle among them: ${count(idleSessions)}.'
+      - when: '!measured(connectionsAllowed)'
+        text: pgplumb was refused too, so the other findings come from the shell alone.
+    ruledOut: Clients use ${count(clientSessions)} of the ${count(connectionsAllowed)} connections that the server allows them.
+    remedies:
+      - label: Now
+        text: >-
+          See who holds them. Connect straight to PostgreSQL as a superuser, for whom a few connections are reserved.
+          Many idle sessions mean that an application's pools are too large, or leak. Many that wait for a lock mean
+          that one session holds the others up.
+        code: |-
+          SELECT usename, application_name, state, wait_event_type, count(*) FROM pg_stat_activity
+          WHERE backend_type = 'client backend' GROUP BY 1, 2, 3, 4 ORDER BY 5 DESC;
+      - when: connectionLimitOf == 'server'
+        label: For good
+        text: >-
+          Keep the sum of all applications' pools below the limit, or put a pooler such as pgbouncer in front.
+          Raising `max_connections` takes a restart, and each session costs memory.
+
   - id: internal-wait
     title: Other waits in PostgreSQL
     when: internalWaitMs >= 50 && internalWaitMs >= 0.3 * wallMs
