@@ -1,10 +1,22 @@
 // The dialect of CEL that playbooks use: every number is a double, and a fact may be unmeasured.
 import { Environment, type ASTNode } from '@marcbachmann/cel-js';
+import { quote } from '../target/quote';
 import { formatFigure, UNITS } from '../units';
 
 export type FactType = 'double' | 'string' | 'bool' | 'list<string>';
 
-export const FUNCTIONS = [...UNITS, 'measured', 'min', 'max', 'round', 'ceil', 'floor', 'size', 'string'];
+export const FUNCTIONS = [
+  ...UNITS,
+  'measured',
+  'min',
+  'max',
+  'round',
+  'ceil',
+  'floor',
+  'size',
+  'string',
+  'shell',
+];
 
 interface MacroHost {
   check(node: ASTNode, context: unknown): unknown;
@@ -50,6 +62,7 @@ function sharedEnvironment(): Environment {
     .registerFunction('round(double): double', Math.round)
     .registerFunction('ceil(double): double', Math.ceil)
     .registerFunction('floor(double): double', Math.floor)
+    .registerFunction('shell(string): string', quote)
     // size() is the one source of integers.
     .registerOperator('int == double', (a: bigint, b: number) => Number(a) === b);
   for (const unit of UNITS) {
