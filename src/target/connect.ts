@@ -109,6 +109,7 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
         ...context,
         ...database?.summary,
       },
+      entry: container && { prefix: container.prefix, outside: () => commands?.outside() },
       database: () => {
         if (!database) throw new Unavailable(refusal?.message ?? NO_DATABASE, { cause: refusal });
         return database;

@@ -125,8 +125,17 @@ export interface Database {
   session<T>(work: (session: Session) => Promise<T>): Promise<T>;
 }
 
+/** The way into the database's container. */
+export interface ContainerEntry {
+  /** As a shell reads it, such as `docker exec -i db`. */
+  prefix: string;
+  /** The shell on which that prefix runs, which need not be on the database's machine. */
+  outside(): Shell | undefined;
+}
+
 export interface Target {
   summary: TargetSummary;
+  entry?: ContainerEntry;
   /** Throws Unavailable when a process or host is investigated with no database. */
   database(): Database;
   /** Throws Unavailable, with the reason, when there is no shell or it is on another machine. */
