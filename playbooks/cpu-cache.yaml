@@ -5,6 +5,12 @@ summary: Finds out how often a query finds its data in the CPU's last-level cach
 subjects: [statement, backend, process, host]
 
 steps:
+  - id: platform
+    question: What runs the database?
+    why: How to keep neighbours out of the cache depends on what runs them.
+    probe: platform
+    howToRead: The remedies name this container, pod or unit, and no other.
+
   - id: size
     question: How large is the last-level cache, and who shares it?
     why: >-
@@ -36,18 +42,12 @@ rules:
     remedies:
       - label: The query
         text: Touch less memory. Filter before joining, select fewer columns, or let an index supply the order.
-      - when: measured(cacheCpus)
-        label: Bare metal
+      - when: "!(measured(serverManager) && serverManager == 'kubernetes')"
+        label: Neighbours
         text: >-
-          CPUs ${cacheCpus} share one cache. If the machine has several such groups and a busy neighbour, confine
-          the neighbour to this one, and PostgreSQL has the other caches to itself.
-        code: sudo systemctl set-property NEIGHBOUR AllowedCPUs=${cacheCpus}
-      - when: measured(cacheCpus)
-        label: Docker
-        text: The same for the neighbour's container.
-        code: docker update --cpuset-cpus ${cacheCpus} NEIGHBOUR
-      - label: Kubernetes
-        text: >-
-          Give the pod cores of its own: request a whole number of CPUs, equal to its limit, on a node whose kubelet
-          has this setting.
-        code: 'cpuManagerPolicy: static'
+          CPUs ${cacheCpus} share one cache. If the machine has several such groups and a busy neighbour, confine the
+          neighbour to this one with `${measured(serverEngineCommand) ? serverManager + ' update --cpuset-cpus ' :
+          'AllowedCPUs='}${cacheCpus}`, and PostgreSQL has the other caches to itself. The playbook `cpu-scheduling` names busy neighbours.
+      - when: serverManager == 'kubernetes'
+        label: Kubernetes
+        text: Give the database a node of its own. CPUs of its own are not enough, since the other CPUs share the same cache.

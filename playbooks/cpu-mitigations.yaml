@@ -5,6 +5,12 @@ summary: Finds out what the kernel's defences against flaws of the CPU add to ea
 subjects: [statement, backend, process, host]
 
 steps:
+  - id: platform
+    question: What runs the database?
+    why: Mitigations belong to the host's kernel, which containers and pods share.
+    probe: platform
+    howToRead: The remedies name this container, pod or unit, and no other.
+
   - id: mitigations
     question: Which flaws of the CPU does the kernel work around?
     why: >-
@@ -62,25 +68,20 @@ rules:
       - label: Fewer system calls
         text: >-
           Each block read from the operating system's cache is a system call, and so is each round trip. Raise
-          `shared_buffers` towards a quarter of the memory, and send statements in batches.
+          `shared_buffers` towards a quarter of the memory that the server may use, and send statements in batches.
       - when: entryMitigations != ''
         label: Hardware
         text: Recent CPUs need few of these defences. In a cloud, move to the current generation of the instance type.
-      - when: entryMitigations != '' && syscallEntryPercent >= 10
-        label: Bare metal
+      - when: entryMitigations != '' && syscallEntryPercent >= 10 && serverManager in ['systemd', 'none']
+        label: The host
         text: >-
-          Only on a machine that runs no code but your own, and with the consent of whoever answers for its
-          security: boot with this on the kernel's command line. Any process could then read the others' memory.
-        code: mitigations=off
-      - when: entryMitigations != ''
-        label: Docker
+          With `mitigations=off` on the kernel's command line, any process could read the others' memory. Consider it only
+          on a machine that runs no code but your own, and with the consent of whoever answers for its security.
+      - when: entryMitigations != '' && serverManager in ['docker', 'podman', 'container']
+        label: Containers
         text: >-
           A container shares its host's mitigations, and cannot turn them off. Before Linux 5.16 its seccomp filter
-          brings in two more, which this on the host's kernel command line makes optional.
-        code: spec_store_bypass_disable=prctl spectre_v2_user=prctl
-      - when: entryMitigations != ''
+          brings in two more, which a newer kernel on the host drops.
+      - when: entryMitigations != '' && serverManager == 'kubernetes'
         label: Kubernetes
-        text: Leave them on where pods share a node. Pin the database to nodes with a recent CPU.
-        code: |-
-          nodeSelector:
-            node.kubernetes.io/instance-type: INSTANCE_TYPE
+        text: Leave them on where pods share a node. Move the database to a node pool with a recent CPU.

@@ -5,6 +5,12 @@ summary: Finds out whether a query waits for a CPU, and whether a container's qu
 subjects: [statement, backend, process, host]
 
 steps:
+  - id: platform
+    question: What runs the database?
+    why: A CPU limit is raised where it was set, in Docker, Podman, Kubernetes or systemd.
+    probe: platform
+    howToRead: The remedies name this container, pod or unit, and no other.
+
   - id: limits
     question: How much CPU may it use?
     why: >-
@@ -63,26 +69,54 @@ rules:
       - when: cpuQuota > 0
         text: The quota, ${percent(100 * cpuQuota)} of one CPU, cost ${ms(cpuThrottledMs)} of ${ms(wallMs)}.
     remedies:
-      - when: cgroupVersion == 2
-        label: Bare metal
-        text: Raise the quota to ${cpuQuotaNeeded * 100}% of one CPU. To make that last under systemd, set `CPUQuota=${cpuQuotaNeeded * 100}%` on the unit.
-        code: echo ${cpuQuotaNeeded * cpuQuotaPeriodMs * 1000} ${cpuQuotaPeriodMs * 1000} | sudo tee ${cpuQuotaCgroup}/cpu.max
-      - when: cgroupVersion == 1
-        label: Bare metal
-        text: Raise the quota to ${cpuQuotaNeeded * 100}% of one CPU. To make that last under systemd, set `CPUQuota=${cpuQuotaNeeded * 100}%` on the unit.
-        code: echo ${cpuQuotaNeeded * cpuQuotaPeriodMs * 1000} | sudo tee ${cpuQuotaCgroup}/cpu.cfs_quota_us
-      - label: Docker
-        text: Raise the container's limit. It needs no restart.
-        code: docker update --cpus ${cpuQuotaNeeded} CONTAINER
-      - label: Kubernetes
-        text: Request what the database needs, and raise the CPU limit to match or remove it.
-        code: |-
-          resources:
-            requests: { cpu: '${cpuQuotaNeeded}' }
-            limits: { cpu: '${cpuQuotaNeeded}' }
+      - when: cpuQuotaHolder == 'container' && serverManager == 'docker'
+        label: Docker
+        text: &update-cpus >-
+          Raise the CPU limit of `${serverContainer}` to ${cpuQuotaNeeded} of the host's ${cpuCount} CPUs. It needs no
+          restart. Set the same where the container is defined, such as `cpus` in Compose.
+        code: &update-cpus-code >-
+          ${serverEngineCommand} update ${measured(serverSetsCpuQuota) && serverSetsCpuQuota || cpuQuotaPeriodMs != 100
+          ? '--cpu-period ' + string(cpuQuotaPeriodMs * 1000) + ' --cpu-quota ' + string(cpuQuotaNeeded * cpuQuotaPeriodMs * 1000)
+          : '--cpus ' + string(cpuQuotaNeeded)} ${shell(serverContainer)}
+      - when: cpuQuotaHolder == 'container' && serverManager == 'podman'
+        label: Podman
+        text: *update-cpus
+        code: *update-cpus-code
+      - when: >-
+          cpuQuotaHolder == 'container' && measured(podResizeCommand)
+          && (!podIsGuaranteed || cpuQuotaNeeded <= podCpuRequest + nodeUnrequestedCpus)
+        label: Kubernetes, in place
+        text: >-
+          Raise the CPU limit of the pod `${podName}` to ${cpuQuotaNeeded}. That lasts until the pod is replaced, and
+          needs no restart unless its `resizePolicy` asks for one.
+        code: >-
+          ${podResizeCommand} '{"spec":{"containers":[{"name":"${serverContainer}","resources":{"requests":{"cpu":"${podIsGuaranteed
+          ? cpuQuotaNeeded : podCpuRequest}"},"limits":{"cpu":"${cpuQuotaNeeded}"}}}]}}'
+      - when: cpuQuotaHolder == 'container' && serverManager == 'kubernetes'
+        label: Kubernetes
+        text: >-
+          ${podReplacementRisk} Raise the CPU limit to ${cpuQuotaNeeded} in ${measured(podOwner) ? '`' + podOwner + '`' :
+          "the pod's StatefulSet or other owner"}. Leave the request as it is, so that the pod still fits its node${measured(podIsGuaranteed)
+          && podIsGuaranteed ? ', though its class then falls from Guaranteed to Burstable' : ''}.
+        code: ${podResourcesCommand} --requests cpu=${podCpuRequest} --limits cpu=${cpuQuotaNeeded}${podCommandEnd}
+      - when: cpuQuotaHolder == 'container' && !(measured(serverManager) && serverManager in ['docker', 'podman', 'kubernetes'])
+        label: The container
+        text: >-
+          Raise the container's CPU limit to ${cpuQuotaNeeded}, in whatever started it. pgplumb could not tell what did;
+          enter the container with `--docker` or `--kubectl` to get the command.
+      - when: cpuQuotaHolder == 'unit'
+        label: systemd
+        text: Raise the quota of `${cpuQuotaUnit}` to ${cpuQuotaNeeded * 100}% of one CPU. It needs no restart, and lasts.
+        code: sudo systemctl set-property ${shell(cpuQuotaUnit)} CPUQuota=${cpuQuotaNeeded * 100}%
+      - when: cpuQuotaHolder in ['cgroup', 'node']
+        label: The cgroup
+        text: Raise the quota to ${cpuQuotaNeeded * 100}% of one CPU. To make that last, change whatever sets up this cgroup.
+        code: >-
+          echo ${cpuQuotaNeeded * cpuQuotaPeriodMs * 1000}${cgroupVersion == 2 ? ' ' + string(cpuQuotaPeriodMs * 1000) : ''}
+          | sudo tee ${shell(cpuQuotaCgroup + (cgroupVersion == 2 ? '/cpu.max' : '/cpu.cfs_quota_us'))}
       - when: parallelWorkers + 1 > ceil(cpuQuota) && parallelWorkers > 0
         label: If the quota stays
-        text: Plan no more workers than it can feed.
+        text: Plan no more workers than it can feed. Send this in the statement's own session.
         code: SET max_parallel_workers_per_gather = ${ceil(cpuQuota) - 1};
 
   - id: cpu-contention
@@ -105,17 +139,42 @@ rules:
         label: Other queries
         text: The busiest neighbour is PostgreSQL itself. See what runs, and keep the pool near ${count(2 * cpuCount)} active connections.
         code: SELECT pid, now() - query_start AS running_for, query FROM pg_stat_activity WHERE state = 'active' ORDER BY 2 DESC;
-      - label: Bare metal
-        text: Move the other work away, or give PostgreSQL ten times the default share of busy CPUs.
-        code: sudo systemctl set-property POSTGRES_UNIT CPUWeight=1000
-      - label: Docker
-        text: Give the database's container several times the default share, or cap the neighbour with `--cpus`.
-        code: docker update --cpu-shares 10240 CONTAINER
-      - label: Kubernetes
-        text: Busy CPUs are shared out by request, so raise the pod's. This is the least that one such query needs; count it for each that runs at once.
-        code: |-
-          resources:
-            requests: { cpu: '${min(cpuCount, parallelWorkers + 1)}' } # for each query, and never less than now
+      - when: serverManager == 'docker'
+        label: Docker
+        text: &update-shares >-
+          Give `${serverContainer}` over ten times the usual share of busy CPUs, which the other containers then lose. It
+          needs no restart. Against work outside containers it may not help; move or cap that work.
+        code: &update-shares-code ${serverEngineCommand} update --cpu-shares 32768 ${shell(serverContainer)}
+      - when: serverManager == 'podman'
+        label: Podman
+        text: *update-shares
+        code: *update-shares-code
+      - when: serverManager == 'kubernetes' && !podIsGuaranteed && podCpuRequest < 1 && podCpuRequest + nodeUnrequestedCpus >= 1 && (podCpuLimit == 0 || podCpuLimit >= 1)
+        label: Kubernetes
+        text: >-
+          ${podReplacementRisk} Busy CPUs are shared out by request, so raise that of `${podOwner}` from ${podCpuRequest} to
+          one CPU, for which its node has room.
+        code: ${podResourcesCommand} --requests cpu=1${podCommandEnd}
+      - when: serverManager == 'kubernetes'
+        label: The node
+        text: >-
+          Move the busy pods to another node, or give them CPU limits. The database's pod is sure only of the CPUs that it
+          requests, one for each query that runs at once, and it stays Pending if it requests more than a node has left.
+      - when: serverManager == 'systemd' && !serverUnits.exists(unit, unit.startsWith('user'))
+        label: systemd
+        text: >-
+          Move the other work away, or give PostgreSQL ten times the usual share of busy CPUs. A weight counts only within
+          one slice, so this sets it on its unit and on each slice above it, whose other services gain too.
+        code: ${serverUnits.map(unit, 'sudo systemctl set-property ' + shell(unit) + ' CPUWeight=1000').join('\n')}
+      - when: serverManager == 'none' && size(serverCgroups) > 0
+        label: The cgroup
+        text: >-
+          Move the other work away, or give PostgreSQL ten times the usual share of busy CPUs until the next boot. A weight
+          counts only among siblings, so this sets it at each level.
+        code: echo 1000 | sudo tee ${serverCgroups.map(folder, shell(folder + '/cpu.weight')).join(' ')}
+      - when: "!(measured(serverManager) && serverManager == 'kubernetes')"
+        label: For good
+        text: Move the other work to another machine or hour, or add CPUs. Sharing them differently only makes something else wait.
 
   - id: cpu-migrations
     title: Moves between CPUs
@@ -129,10 +188,19 @@ rules:
       - The last-level cache answered ${percent(cacheHitPercent)} of its requests.
     ruledOut: Only ${count(cpuMigrations)} in ${ms(wallMs)}.
     remedies:
-      - label: Bare metal
-        text: Keep PostgreSQL and other busy services on separate CPUs, and long queries apart from floods of short ones. Under systemd, that is `AllowedCPUs` on each unit.
-      - label: Docker
-        text: Keep the other containers off the database's CPUs, with `docker update --cpuset-cpus`.
-      - label: Kubernetes
-        text: A pod whose requests equal its limits, in whole CPUs, gets CPUs of its own with this in the kubelet's configuration.
-        code: 'cpuManagerPolicy: static'
+      - label: First
+        text: Moves come from competing for CPUs, so keep long queries apart from floods of short ones, and from other busy programs.
+      - when: serverManager == 'systemd'
+        label: systemd
+        text: Give PostgreSQL's unit and the other busy units separate CPUs, with `AllowedCPUs` on each. Each then has fewer for its peaks.
+      - when: serverManager in ['docker', 'podman']
+        label: Containers
+        text: >-
+          Give `${serverContainer}` and the other busy containers separate CPUs, with `${serverManager} update --cpuset-cpus`.
+          Each then has fewer for its peaks.
+      - when: serverManager == 'kubernetes'
+        label: Kubernetes
+        text: >-
+          Use a node pool that has the static CPU manager, where a pod whose requests equal its limits, in whole CPUs, gets
+          CPUs of its own. Setting `cpuManagerPolicy` alone stops a running node's kubelet: the node must be drained, have
+          CPU reserved for the system, and have `/var/lib/kubelet/cpu_manager_state` removed.

@@ -77,6 +77,7 @@ steps:
     question: What does this host run on?
     why: The cure for a slow clock differs from one platform to the next. The verdict gives the one that fits.
     probe: platform
+    with: { deployment: false }
     howToRead: A container has no clock of its own. It uses its host's kernel, so any cure belongs there.
 
 rules:
@@ -100,17 +101,27 @@ rules:
     ruledOut: Reading the clock takes ${ns(clockReadNs)}. A slow clock takes 400 ns or more.
     remedies:
       - label: For now
-        text: Trust the corrected plan, or count rows without timing them.
-        code: EXPLAIN (ANALYZE, BUFFERS, TIMING OFF)
+        text: Trust the corrected plan, or count rows without timing them, with `EXPLAIN (ANALYZE, BUFFERS, TIMING OFF)`.
+      - when: >-
+          betterClocksource != '' && (!measured(demotedClocksource) || betterClocksource != demotedClocksource)
+          && !(measured(platform) && platform == 'docker-desktop')
+        label: Switch clocks
+        text: >-
+          The kernel offers `${betterClocksource}`. This switches to it until the next boot, on the host if
+          PostgreSQL is in a container. Measure again afterwards.
+        code: echo ${shell(betterClocksource)} | sudo tee /sys/devices/system/clocksource/clocksource0/current_clocksource
       - when: platform == 'docker-desktop'
         label: Docker Desktop
         text: >-
-          Restart Docker Desktop, which boots its virtual machine afresh. The clock can drift again when the
-          computer sleeps, so take timings that matter on a native server.
+          This stops every container, and one that was run with `--rm` loses its database, so dump that first. Restart
+          Docker Desktop, which boots its virtual machine afresh (before 4.37, from its menu). The clock can drift again
+          when the computer sleeps, so take timings that matter on a native server.
         code: docker desktop restart
       - when: platform == 'wsl'
         label: WSL
-        text: Update and restart WSL from Windows. That stops every distribution, and Docker Desktop with them.
+        text: >-
+          This stops every distribution and container, and one that was run with `--rm` loses its database, so dump that
+          first. Update and restart WSL from Windows.
         code: |-
           wsl --update
           wsl --shutdown
@@ -142,12 +153,6 @@ rules:
         text: >-
           The architected timer is normally fast. A slow one points to a kernel workaround for a CPU erratum, or
           to emulation: look for "arch_timer" in dmesg, and check that the image is built for arm64.
-      - when: betterClocksource != '' && (!measured(demotedClocksource) || betterClocksource != demotedClocksource)
-        label: Switch clocks
-        text: >-
-          The kernel offers `${betterClocksource}`. This switches to it until the next boot, on the host if
-          PostgreSQL is in a container. Measure again afterwards.
-        code: echo ${betterClocksource} | sudo tee /sys/devices/system/clocksource/clocksource0/current_clocksource
       - when: "!measured(platform) || platform == 'unknown'"
         label: To cure it
         text: >-

@@ -5,6 +5,12 @@ summary: Finds out whether PostgreSQL really got huge pages, how many it needs, 
 subjects: [statement, backend, process, host]
 
 steps:
+  - id: platform
+    question: What runs the database?
+    why: Huge pages belong to the host, and a container or pod draws on them.
+    probe: platform
+    howToRead: The remedies name this container, pod or unit, and no other.
+
   - id: huge-pages
     question: Did PostgreSQL get the huge pages that it asked for?
     why: >-
@@ -57,33 +63,47 @@ rules:
       - when: '!hugePagesUsed'
         text: '`huge_pages` is off by choice, and ${bytes(sharedMemoryBytes)} of shared memory would gain little from them.'
     remedies:
-      - when: hugePageSizeIsDefault
-        label: Bare metal
+      - &reserve
+        when: "!hugePagesUsed && hugePageSizeIsDefault && !(measured(hugePagesFit) && !hugePagesFit) && !(measured(serverManager) && serverManager == 'kubernetes')"
+        label: The host
         text: >-
-          Set the pages aside, check `HugePages_Total` in /proc/meminfo, and restart PostgreSQL. Nothing else can
-          use that memory. If it is too fragmented to give them all, reboot.
+          Nothing else can use the ${bytes(hugePagesNeeded * hugePageBytes)} that this sets aside on the host, and PostgreSQL
+          takes the pages only at a restart, which drops its connections. If `HugePages_Total` stays below ${hugePagesToReserve},
+          memory is too fragmented: reboot.
         code: |-
           echo 'vm.nr_hugepages = ${hugePagesToReserve}' | sudo tee /etc/sysctl.d/60-postgresql-huge-pages.conf
-          sudo sysctl --system
-      - when: '!hugePageSizeIsDefault'
-        label: Bare metal
-        text: "`huge_page_size` is not the kernel's default, so set the pages aside on the kernel's command line, and reboot."
-        code: hugepagesz=${hugePageBytes / 1024}K hugepages=${hugePagesToReserve}
-      - when: hugePageSizeIsDefault
-        label: Docker
-        text: Containers draw on their host's pages. Set them aside there, then restart the container.
-        code: sudo sysctl vm.nr_hugepages=${hugePagesToReserve} && docker restart CONTAINER
-      - label: Kubernetes
+          sudo sysctl -p /etc/sysctl.d/60-postgresql-huge-pages.conf
+          grep HugePages_Total /proc/meminfo
+      - &reserve-later
+        when: '!hugePagesUsed && hugePageSizeIsDefault && !hugePagesFit'
+        label: The host
         text: >-
-          Set the pages aside on the node, restart its kubelet, and claim them beside the pod's memory limit. A pod
-          that sees them without a claim can crash with a bus error.
-        code: |-
-          resources:
-            limits:
-              hugepages-${hugePageBytes >= 1073741824 ? string(hugePageBytes / 1073741824) + 'Gi' : string(hugePageBytes / 1048576) + 'Mi'}: ${hugePagesNeeded * hugePageBytes / 1048576}Mi
-      - label: PostgreSQL
-        text: Once the pages are there, make the server refuse to start without them, so that losing them is noticed.
-        code: ALTER SYSTEM SET huge_pages = on;
+          The host cannot spare ${bytes(hugePagesNeeded * hugePageBytes)} while PostgreSQL runs, and taking it could get the
+          server killed. Put `vm.nr_hugepages = ${hugePagesToReserve}` in a file in `/etc/sysctl.d`, and reboot when you can.
+      - &reserve-at-boot
+        when: '!hugePagesUsed && !hugePageSizeIsDefault'
+        label: The host
+        text: >-
+          `huge_page_size` is not the kernel's default, so add `hugepagesz=${hugePageBytes / 1024}K hugepages=${hugePagesToReserve}`
+          to the kernel's command line, and reboot. Nothing else can use that memory.
+      - &claim
+        when: "!hugePagesUsed && serverManager == 'kubernetes'"
+        label: Kubernetes
+        text: >-
+          ${podReplacementRisk} Give the node pool ${hugePagesToReserve} huge pages, and check that they show under Allocatable,
+          or the pod stays Pending. Then add the limit `hugepages-${hugePageBytes >= 1073741824 ? string(hugePageBytes / 1073741824) + 'Gi'
+          : string(hugePageBytes / 1048576) + 'Mi'}: ${hugePagesNeeded * hugePageBytes / 1048576}Mi`. A pod that sees them without
+          that can crash with a bus error.
+      - when: hugePagesSetting == 'off' && !(measured(serverManager) && serverManager == 'kubernetes')
+        label: PostgreSQL
+        text: Let the server use them from its next start.
+        code: ALTER SYSTEM SET huge_pages = try;
+      - when: measured(serverRestartCommand)
+        label: Then restart
+        text: This drops every connection. The data stays.
+        code: ${serverRestartCommand}
+      - label: Afterwards
+        text: With `huge_pages = on` the server refuses to start without them, so that losing them is noticed. Set that only once it has them.
 
   - id: transparent-huge-pages
     title: Transparent huge pages
@@ -98,16 +118,18 @@ rules:
         text: Nothing stalled for one during this run.
     ruledOut: The mode is `${thpMode}`, so PostgreSQL's private memory gets no huge pages unasked.
     remedies:
-      - label: Bare metal
+      - when: "!(measured(serverManager) && serverManager == 'kubernetes') && !(measured(platform) && platform == 'docker-desktop')"
+        label: The host
         text: >-
-          Give them only to programs that ask. To keep that after a reboot, add `transparent_hugepage=madvise` to
-          the kernel's command line.
+          Give them only to programs that ask; others on the host that gain from them lose that. Run this on the host, since
+          a container cannot. To keep it after a reboot, add `transparent_hugepage=madvise` to the kernel's command line.
         code: echo madvise | sudo tee /sys/kernel/mm/transparent_hugepage/enabled
-      - label: Docker
-        text: The mode belongs to the host, so set it there. On Docker Desktop the host is its virtual machine.
-      - label: Kubernetes
-        text: Set it on each node, through the node pool's kernel settings or its boot arguments.
-        code: transparent_hugepage=madvise
+      - when: platform == 'docker-desktop'
+        label: Docker Desktop
+        text: The mode belongs to Docker Desktop's virtual machine, which has no setting for it. Take timings that matter on a native server.
+      - when: serverManager == 'kubernetes'
+        label: Kubernetes
+        text: Set the mode to `madvise` in the node pool's kernel settings, or boot its nodes with `transparent_hugepage=madvise`.
 
   - id: tlb-misses
     title: Many TLB misses
@@ -122,9 +144,9 @@ rules:
         text: The shared buffers are in huge pages already, so the misses are likely in private memory, such as a large hash table.
     ruledOut: The CPU missed its TLB ${count(tlbMissesPerThousand)} times per 1,000 instructions.
     remedies:
-      - when: '!hugePagesUsed'
-        label: Huge pages
-        text: Put the shared memory into ${count(hugePagesNeeded)} huge pages. In Docker and Kubernetes, set them aside on the host.
-        code: sudo sysctl vm.nr_hugepages=${hugePagesToReserve}
+      - *reserve
+      - *reserve-later
+      - *reserve-at-boot
+      - *claim
       - label: The query
         text: Touch fewer pages at random. Look for a large hash join, or an index scan over most of a table.

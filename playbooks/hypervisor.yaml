@@ -9,6 +9,7 @@ steps:
     question: Is there a hypervisor beneath this kernel?
     why: A virtual CPU is a thread on another machine, which can be made to wait like any other.
     probe: platform
+    with: { deployment: false }
     howToRead: A container is no virtual machine, but it often runs inside one, as on Docker Desktop and most cloud nodes.
 
   - id: steal
@@ -56,11 +57,14 @@ rules:
     ruledOut: Steal time was ${percent(cpuStealPercent)} of the CPU time asked for, and cost ${ms(cpuStealMs)}.
     remedies:
       - label: Cloud
-        text: On a burstable type (AWS T, Azure B, shared-core E2), check the CPU credits and move to a type with dedicated CPUs. Otherwise stop and start the instance, which usually moves it to another host.
+        text: >-
+          On a burstable type (AWS T, Azure B, shared-core E2), check the CPU credits and move to a type with dedicated CPUs.
+          Stopping and starting an instance usually moves it to another host. Either erases its local disks, so first check
+          that the data is on a network volume.
       - label: Your own hypervisor
-        text: Give this guest's ${count(cpuCount)} virtual CPUs physical cores of their own, or move other guests away.
-        code: virsh vcpupin GUEST VCPU HOST_CPU
-      - label: Docker and Kubernetes
+        text: Give this guest's ${count(cpuCount)} virtual CPUs physical cores of their own (`virsh vcpupin` under libvirt), or move other guests away.
+      - when: inContainer
+        label: Containers
         text: No container setting helps, since the node itself is short of CPU. Move the database to a node with dedicated CPUs.
 
   - id: pause-loop-exits
@@ -83,20 +87,16 @@ rules:
         text: Pause-loop exiting is off, so spinning would cause no exit.
     remedies:
       - label: First
-        text: Give the database's guest real cores of its own, so that no holder of a lock waits for one.
-        code: virsh vcpupin GUEST VCPU HOST_CPU
+        text: Give the database's guest real cores of its own, so that no holder of a lock waits for one. That is `virsh vcpupin` under libvirt, and `dedicatedCpuPlacement` under KubeVirt.
       - when: pleGap > 0
-        label: Bare metal, Intel
+        label: Intel
         text: >-
           Try the host without pause-loop exiting, and compare the latency: it can go either way. The setting takes
-          effect when the module is loaded again, with all guests stopped.
+          effect when the module is loaded again, which needs all guests stopped.
         code: echo 'options kvm_intel ple_gap=0' | sudo tee /etc/modprobe.d/kvm-ple.conf
       - when: pauseFilterCount > 0
-        label: Bare metal, AMD
+        label: AMD
         text: >-
           Try the host without the pause filter, and compare the latency: it can go either way. The setting takes
-          effect when the module is loaded again, with all guests stopped.
+          effect when the module is loaded again, which needs all guests stopped.
         code: echo 'options kvm_amd pause_filter_count=0' | sudo tee /etc/modprobe.d/kvm-ple.conf
-      - label: Docker and Kubernetes
-        text: No container setting reaches the hypervisor. Use nodes with dedicated CPUs; for a KubeVirt guest, ask for them.
-        code: 'spec: { domain: { cpu: { dedicatedCpuPlacement: true } } }'

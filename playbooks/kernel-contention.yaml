@@ -50,21 +50,12 @@ rules:
       - '`fadvise`, apart from reading ahead, takes ${percent(fadvisePercent)} of the busy CPU time.'
       - The host makes ${count(dontneedCallsPerSecond)} calls with DONTNEED a second.
     remedies:
-      - label: Bare metal
+      - label: The program
         text: >-
-          Stop ${fadviseProcess} from dropping pages after each write. The usual source is the logging library
-          glog, which has a flag for it.
-        code: --drop_log_memory=false
-      - label: Docker
-        text: glog also reads the flag from the environment. The cgroup's name holds the container's id.
-        code: docker run -e GLOG_drop_log_memory=false IMAGE
-      - label: Kubernetes
-        text: >-
-          Set it in the pod whose UID is in the cgroup's name. If the program cannot be changed, keep it off the
-          database's node: no limit on the pod protects the kernel's locks.
-        code: |-
-          env:
-            - { name: GLOG_drop_log_memory, value: 'false' }
+          Stop ${fadviseProcess} from dropping pages after each write. The usual source is the logging library glog: start
+          the program with `--drop_log_memory=false`, or with `GLOG_drop_log_memory=false` in its environment.
+      - label: If it cannot be changed
+        text: Move it off the database's machine. No limit on its container or unit protects the kernel's locks.
 
   - id: dentry-contention
     title: Slow lookups of file names
@@ -81,21 +72,15 @@ rules:
     ruledOut: Searching the dentry cache takes ${percent(dentryPercent)} of the busy CPU time.
     remedies:
       - label: For now
-        text: Empty the cache of unused names. Cached file contents stay, though the host may pause while it runs.
-        code: echo 2 | sudo tee /proc/sys/vm/drop_caches
-      - label: Bare metal
         text: >-
-          Fix the program that asks for ever new names. Until then give it, and never the database, a memory
-          limit a little above what it needs: its dentries count against that, and are pruned when it is reached.
-        code: sudo systemctl set-property SERVICE MemoryHigh=LIMIT
-      - label: Docker
-        text: A memory limit on that program's container bounds its dentries too.
-        code: docker update --memory LIMIT --memory-swap LIMIT CONTAINER
-      - label: Kubernetes
-        text: Give that program's pod a memory limit close to what it needs, which bounds its dentries too.
-        code: |-
-          resources:
-            limits: { memory: LIMIT }
+          Empty the cache of unused names, on the host. It may pause meanwhile, and older kernels also drop the cached
+          contents of files that are not open, so queries can be slow until those are read again. Choose a quiet hour.
+        code: echo 2 | sudo tee /proc/sys/vm/drop_caches
+      - label: For good
+        text: >-
+          Fix the program that asks for ever new names, which may be ${dentryProcess}. Until then give its container or unit,
+          and never the database's, a memory limit a little above what it needs: its names count against that, and are
+          pruned when it is reached.
 
   - id: kernel-hotspot
     title: A hot spot in the kernel
@@ -121,12 +106,10 @@ rules:
         text: >-
           Search the flame graph for `${hotspot}`. Its callers show what ${hotspotProcess} asks for so often, and
           asking less is the real cure.
-      - label: Bare metal
-        text: If that is not PostgreSQL, hold it to one CPU's worth of time, kernel time included.
-        code: sudo systemctl set-property SERVICE CPUQuota=100%
-      - label: Docker
-        text: If that is not PostgreSQL, cap its container, whose id is in the cgroup's name.
-        code: docker update --cpus 1 CONTAINER
-      - label: Kubernetes
-        text: Limits do not divide the kernel's locks. Keep a node for the database, and give its pod the matching toleration.
-        code: kubectl taint nodes NODE dedicated=postgres:NoSchedule
+      - when: measured(hotspotCapCommand)
+        label: Cap it
+        text: Hold ${hotspotProcess} to half the CPU time that it spends on this. Everything in its container or service slows down.
+        code: ${hotspotCapCommand}
+      - when: hotspotCgroup.contains('kubepods')
+        label: Kubernetes
+        text: Limits do not divide the kernel's locks. If that pod is not the database's, move it to another node.

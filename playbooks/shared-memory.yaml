@@ -4,6 +4,12 @@ title: Shared memory for parallel queries
 summary: Finds out whether /dev/shm is too small for a parallel query, and shows the call that fails.
 
 steps:
+  - id: platform
+    question: What runs the database?
+    why: A host, a container and a pod each get their `/dev/shm` in another way.
+    probe: platform
+    howToRead: The remedies name this container, pod or unit, and no other.
+
   - id: size
     question: How large is /dev/shm?
     why: >-
@@ -62,19 +68,60 @@ rules:
       - Shared memory did not run out.
       - The plan needs about ${bytes(shmExpectedBytes)} of the ${bytes(shmSizeBytes)} in `/dev/shm`.
     remedies:
-      - label: For now
-        text: Let each process build a hash table of its own, which needs no shared memory.
-        code: SET enable_parallel_hash = off;
-      - label: Bare metal
-        text: Make room for two such queries at once. Only what is used takes memory. To make it last, put the size in `/etc/fstab`.
-        code: sudo mount -o remount,size=${shmNeededMegabytes}M /dev/shm
-      - label: Docker
-        text: 'Create the container again with a larger one. In Compose, that is `shm_size: ${shmNeededMegabytes}mb`.'
-        code: docker run --shm-size ${shmNeededMegabytes}m IMAGE
-      - label: Kubernetes
-        text: Mount a volume in memory over it. What is used counts towards the pod's memory limit.
+      - when: serverManager == 'docker'
+        label: Docker
+        text: &remount >-
+          Enlarge `/dev/shm` in `${serverContainer}` to ${shmNeededMegabytes} MB while it runs, which lasts until it restarts.
+          Only what is used takes memory. A container may not mount, so a privileged one from the same image does it, and ends.
+        code: &remount-code |-
+          ${serverEngineCommand} run --rm --privileged --user 0 --network none --pid container:${shell(serverContainer)} --entrypoint nsenter \
+            "$(${serverEngineCommand} container inspect --format '{{.Image}}' ${shell(serverContainer)})" \
+            -t 1 -m mount -o remount,size=${shmNeededMegabytes}m /dev/shm
+      - when: serverManager == 'podman'
+        label: Podman
+        text: *remount
+        code: *remount-code
+      - when: serverManager == 'kubernetes'
+        label: Kubernetes
+        text: >-
+          ${podReplacementRisk} In ${measured(podOwner) ? '`' + podOwner + '`' : "the pod's StatefulSet or other owner"}, mount
+          an `emptyDir` of ${shmNeededMegabytes} MB with `medium: Memory` on `/dev/shm`. What is used counts towards the pod's memory limit.
         code: |-
-          volumes: # of the pod
-            - { name: shm, emptyDir: { medium: Memory, sizeLimit: ${shmNeededMegabytes}Mi } }
-          volumeMounts: # of the container
-            - { name: shm, mountPath: /dev/shm }
+          ${podPatchCommand} -p '${podOwner.startsWith('pod/') ? '' : '{"spec":{"template":'}{"spec":{
+              "volumes":[{"name":"dev-shm","emptyDir":{"medium":"Memory","sizeLimit":"${shmNeededMegabytes}Mi"}}],
+              "containers":[{"name":"${serverContainer}","volumeMounts":[{"name":"dev-shm","mountPath":"/dev/shm"}]}]}}${podOwner.startsWith('pod/') ? '' : '}}'}'${podCommandEnd}
+      - when: serverManager in ['systemd', 'none'] && !shmIsOwnMount
+        label: The host
+        text: Enlarge `/dev/shm` to ${shmNeededMegabytes} MB. Only what is used takes memory. To make it last, put the size in `/etc/fstab`.
+        code: sudo mount -o remount,size=${shmNeededMegabytes}M /dev/shm
+      - when: "!measured(serverManager) || serverManager in ['container', 'unknown'] || (serverManager in ['systemd', 'none'] && shmIsOwnMount)"
+        label: The server's mount
+        text: >-
+          Give the server a `/dev/shm` of ${shmNeededMegabytes} MB, in whatever mounts it. pgplumb could not tell what does.
+          If that takes a new container, first check that the data is on a volume that the new one will have.
+      - when: '!measured(shmNeededMegabytes) && measured(shmRoomBytes) && measured(shmExpectedBytes)'
+        label: More memory
+        text: >-
+          Do not enlarge `/dev/shm` beyond ${bytes(shmRoomBytes)}, half the memory that the server may use: the kernel cannot
+          evict it, and would kill the server. Add memory or raise its limit first.
+      - label: Without shared memory
+        text: >-
+          Let each worker build a hash table of its own, which takes more memory in all and may be slower. This holds for new
+          sessions of ${shmRole}; if the application has another role, name that one.
+        code: ALTER ROLE ${shmRole} IN DATABASE ${shmDatabase} SET enable_parallel_hash = off;
+      - when: '!measured(shmRole)'
+        label: For now
+        text: Let each worker build a hash table of its own, which needs no shared memory. Send this in the statement's own session.
+        code: SET enable_parallel_hash = off;
+      - when: serverManager in ['docker', 'podman'] && !(measured(serverDataOnVolume) && !serverDataOnVolume)
+        label: For good
+        text: >-
+          A new container starts with an empty database unless it gets this one's volumes, and stopping one that was run with
+          `--rm` deletes them. So first hold them with `${serverEngineCommand} create --name ${serverContainer}-data --volumes-from
+          ${serverContainer}` and its image. Then stop it, and run it as before with `--shm-size ${shmNeededMegabytes}m --volumes-from
+          ${serverContainer}-data`. In Compose, set `shm_size: ${shmNeededMegabytes}mb` and run `up -d`, which keeps the volumes; `down` may not.
+      - when: serverManager in ['docker', 'podman'] && !serverDataOnVolume
+        label: For good
+        text: >-
+          The data of `${serverContainer}` is on no volume, so a new container loses the whole database. Take a dump with
+          `pg_dumpall`, and restore it into one that has a volume and `--shm-size ${shmNeededMegabytes}m`.

@@ -5,6 +5,12 @@ summary: Finds out whether a query waits for storage, and whether dirty pages, a
 subjects: [statement, backend, process, host]
 
 steps:
+  - id: platform
+    question: What runs the database?
+    why: A cap on I/O is lifted where it was set, in Docker, Podman or systemd.
+    probe: platform
+    howToRead: The remedies name this container, pod or unit, and no other.
+
   - id: settings
     question: When does the kernel write, and how fast may it?
     why: >-
@@ -51,34 +57,57 @@ rules:
         text: A traced run met ${count(writebackPauses)} pauses in `balance_dirty_pages`.
     ruledOut: Pauses to let dirty pages drain took ${ms(writebackPauseMs)} of ${ms(wallMs)}.
     remedies:
-      - &lift-cap
-        when: ioCapReached
-        label: Bare metal
-        text: Lift the cap. Under systemd it comes from `IOReadBandwidthMax`, `IOWriteIOPSMax` or the like on the unit.
-        code: echo '${ioCapLifted}' | sudo tee ${ioCapFile}
-      - &lift-docker-cap
-        when: ioCapReached
-        label: Docker
-        text: Create the container again without its cap, or with four times as much.
+      - &lift-unit-cap
+        when: ioCapHolder == 'unit'
+        label: systemd
+        text: Lift the cap of `${ioCapUnit}`. It needs no restart, and lasts. Whatever else uses the device may slow down.
         code: >-
-          docker run --device-${ioCapKey.startsWith('r') ? 'read' : 'write'}-${ioCapKey.endsWith('bps') ? 'bps' : 'iops'} /dev/${ioCapDevice}:${4 * ioCapValue} IMAGE
-      - when: dirtyLimitBytes < 256 * 1024 * 1024
+          sudo systemctl set-property ${shell(ioCapUnit)} ${shell('IO' + (ioCapKey.startsWith('r') ? 'Read' : 'Write')
+          + (ioCapKey.endsWith('bps') ? 'Bandwidth' : 'IOPS') + 'Max=/dev/' + ioCapDevice + ' infinity')}
+      - &lift-cap
+        when: ioCapHolder in ['cgroup', 'node']
+        label: The cgroup
+        text: Lift the cap. Whatever else uses the device may slow down. To make that last, change whatever sets up this cgroup.
+        code: echo ${shell(ioCapLifted)} | sudo tee ${shell(ioCapFile)}
+      - &lift-container-cap
+        when: ioCapHolder == 'container'
+        label: The container
+        text: >-
+          On the container's host, lift its cap while it runs. Whatever else uses the device may slow down. The cap returns
+          at a restart, until the container is defined without `--device-${ioCapKey.startsWith('r') ? 'read' :
+          'write'}-${ioCapKey.endsWith('bps') ? 'bps' : 'iops'}`. A new container starts with an empty database unless it gets this one's volumes.
+        # Seen from inside, the cgroup is at the top, so the host must look its folder up.
+        code: >-
+          echo ${shell(ioCapLifted)} | sudo tee ${ioCapFile == '/sys/fs/cgroup/io.max'
+          ? '"/sys/fs/cgroup$(cut -d: -f3 "/proc/' + serverPidLookup + '/cgroup")/io.max"'
+          : ioCapFile.startsWith('/sys/fs/cgroup/blkio/blkio.')
+          ? '"/sys/fs/cgroup/blkio$(grep blkio "/proc/' + serverPidLookup + '/cgroup" | cut -d: -f3)/' + ioCapFile.split('/')[5] + '"'
+          : shell(ioCapFile)}
+      - when: dirtyLimitBytes < 256 * 1048576 && hostMemoryTotalBytes / 8 >= 2 * dirtyLimitBytes
         label: The host
-        text: Leave room for a burst, and start writing early. Containers cannot set this, so under Docker and Kubernetes set it on the node.
-        code: sudo sysctl vm.dirty_background_bytes=67108864 vm.dirty_bytes=536870912
-      - when: dirtyLimitBytes >= 256 * 1024 * 1024
+        text: >-
+          Leave room for a burst, and start writing early. More is then left for each checkpoint to flush. Run this on the
+          host, since a container cannot; it lasts until the next boot.
+        code: >-
+          sudo sysctl vm.dirty_background_bytes=${min(64, floor(hostMemoryTotalBytes / 32 / 1048576)) * 1048576}
+          vm.dirty_bytes=${min(512, floor(hostMemoryTotalBytes / 8 / 1048576)) * 1048576}
+      - when: dirtyLimitBytes >= 256 * 1048576
         label: The host
-        text: Start writing early, so that less piles up. Containers cannot set this, so under Docker and Kubernetes set it on the node.
+        text: Start writing early, so that less piles up. Run this on the host, since a container cannot; it lasts until the next boot.
         code: sudo sysctl vm.dirty_background_bytes=67108864
       - when: memoryLimitBytes > 0
         label: Memory limit
         text: A cgroup may keep only a share of its memory dirty, so raising its limit of ${bytes(memoryLimitBytes)} also leaves more room.
       - &faster-volume
+        when: serverManager == 'kubernetes' && !ioCapReached
         label: Kubernetes
-        text: A pod has no I/O limit of its own, so the volume sets the pace. Move to a faster class, as here for EBS.
-        code: "parameters: { type: gp3, iops: '6000', throughput: '500' }"
+        text: >-
+          The volume sets the pace. Raise its IOPS and throughput at your cloud provider, or with a VolumeAttributesClass.
+          Changing the StorageClass does nothing for a volume that exists, and deleting its claim deletes the data.
       - label: PostgreSQL
-        text: Have backends start their own writes early, as `bgwriter_flush_after` and `checkpoint_flush_after` do by default. That spares other sessions the pauses. Send the two statements one at a time.
+        text: >-
+          Have backends start their own writes early, as `bgwriter_flush_after` and `checkpoint_flush_after` do by default.
+          That spares other sessions the pauses, and can slow a bulk load. Send the two statements one at a time, as a superuser.
         code: |-
           ALTER SYSTEM SET backend_flush_after = '512kB';
           SELECT pg_reload_conf();
@@ -100,12 +129,15 @@ rules:
       - when: diskWaitMs >= 50 && diskWaitMs >= 0.3 * wallMs
         text: A request took only ${ms(diskLatencyMs)}, so that is the amount of data and not the device.
     remedies:
+      - *lift-unit-cap
       - *lift-cap
-      - *lift-docker-cap
+      - *lift-container-cap
       - when: '!ioCapReached'
-        label: Bare metal and Docker
-        text: See who else uses the device. A cloud volume slows down at its provisioned rate, or when its burst credits run out.
-        code: iostat -x ${diskName} 1 5; sudo pidstat -d 1 5
+        label: The host
+        text: >-
+          See who else uses the device, with `sysstat` installed on the host. A cloud volume slows down at its provisioned
+          rate, or when its burst credits run out.
+        code: iostat -x ${shell(diskName)} 1 5; sudo pidstat -d 1 5
       - *faster-volume
       - label: The query
         text: Reading less helps on any storage. The playbook `query-plan` shows which node reads most.

@@ -10,12 +10,15 @@ export const MEMORY_FILES = {
     'memory.limit_in_bytes',
     'memory.usage_in_bytes',
     'memory.failcnt',
+    'memory.memsw.limit_in_bytes',
+    'memory.memsw.failcnt',
     'memory.oom_control',
     'memory.stat',
   ],
   2: [
     'memory.max',
     'memory.high',
+    'memory.swap.max',
     'memory.current',
     'memory.events',
     'memory.events.local',
@@ -30,11 +33,17 @@ const UNLIMITED_BYTES = 2 ** 60;
 export interface CgroupMemory {
   /** The lower of the hard and the throttling limit, and the file that sets it. */
   limit?: { bytes: number; file: string };
+  /** The limit at which the kernel kills, which may stand above a throttling one. */
+  hardLimitBytes?: number;
+  /** Swap that it may use beside its limit. Absent when that has no limit of its own. */
+  swapLimitBytes?: number;
   usedBytes: number;
   /** Page cache that reclaim can drop. Shared memory is not part of it. */
   cacheBytes?: number;
   /** Times that its limit was reached. Version 2 before Linux 5.2 adds those of the groups below. */
   limitHits: number;
+  /** Pages that were evicted from it, whichever limit asked for that. Version 1 counts all that were freed. */
+  evictions?: number;
   oomKills?: number;
   /** Pages that were evicted and then needed again. */
   refaults?: number;
@@ -62,11 +71,20 @@ export function parseCgroupMemory(read: (file: string) => string | undefined): C
     .map((file) => ({ file, bytes: Number(read(file)) }))
     .filter(({ bytes }) => bytes < UNLIMITED_BYTES)
     .sort((a, b) => a.bytes - b.bytes);
+  const bytesIn = (file: string): number | undefined =>
+    Number(read(file)) < UNLIMITED_BYTES ? Number(read(file)) : undefined;
+  const hardLimitBytes = bytesIn('memory.max') ?? bytesIn('memory.limit_in_bytes');
+  const withSwap = bytesIn('memory.memsw.limit_in_bytes');
+  // Version 1 charges memory with swap first, so where the two limits are equal, only that one fails.
+  const failures = Number(read('memory.failcnt')) + Number(read('memory.memsw.failcnt') ?? 0);
   return {
     limit,
+    hardLimitBytes,
+    swapLimitBytes: withSwap && hardLimitBytes ? withSwap - hardLimitBytes : bytesIn('memory.swap.max'),
     usedBytes: Number(used),
     cacheBytes: total(withChildren('active_file'), withChildren('inactive_file')),
-    limitHits: total(local.get('max'), local.get('high')) ?? Number(read('memory.failcnt')),
+    limitHits: total(local.get('max'), local.get('high')) ?? failures,
+    evictions: stat.get('pgsteal') ?? withChildren('pgpgout'),
     oomKills: events.get('oom_kill'),
     refaults: refaultsIn(withChildren),
     pressure: parsePressure(read('memory.pressure') ?? '', 'some'),

@@ -43,7 +43,7 @@ describe('with a clock chosen by hand', () => {
     });
     expect(problemsIn(record).slice(0, 2)).toEqual(['slow-clock', 'clock-syscalls']);
     expect(findingIn(record, 'clocksource-demoted').verdict).toBe('ruled-out');
-    expect(findingIn(record, 'slow-clock').remedies.at(-1)?.code).toContain('echo tsc |');
+    expect(findingIn(record, 'slow-clock').remedies.find(({ code }) => code)?.code).toContain('echo tsc |');
   });
 
   test('a user without sudo reaches the same verdict, and reports no count', async () => {

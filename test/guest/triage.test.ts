@@ -54,7 +54,7 @@ describe('cgroup v2', () => {
     {
       name: 'cpu-quota',
       facts: { cpuQuota: 0.2, cpuQuotaCgroup: '/sys/fs/cgroup/pods/shop/db' },
-      remedy: 'docker update --cpus 1 ',
+      remedy: 'echo 100000 100000 | sudo tee /sys/fs/cgroup/pods/shop/db/cpu.max',
     },
     {
       name: 'busy-neighbour',
@@ -62,7 +62,7 @@ describe('cgroup v2', () => {
         cpuQuota: 0,
         busiestProcesses: expect.arrayContaining([expect.stringContaining('transcode')]),
       },
-      remedy: '--cpu-shares',
+      remedy: 'echo 1000 | sudo tee /sys/fs/cgroup/pods/cpu.weight /sys/fs/cgroup/pods/shop/cpu.weight',
     },
     {
       name: 'memory-limit',
@@ -75,18 +75,22 @@ describe('cgroup v2', () => {
       deeperFacts: { writebackPauses: above(0) },
       remedy: 'vm.dirty_bytes=',
     },
-    { name: 'io-cap', facts: { ioCapKey: 'rbps' }, remedy: '--device-read-bps /dev/vda:' },
+    {
+      name: 'io-cap',
+      facts: { ioCapKey: 'rbps' },
+      remedy: "rbps=max' | sudo tee /sys/fs/cgroup/pods/shop/db/io.max",
+    },
     {
       name: 'small-shm',
       facts: { sqlState: '53100', shmSizeBytes: 64 * MB },
       deeperFacts: { shmFailedCall: expect.stringMatching(/^fallocate\(.*\/dev\/shm\/PostgreSQL.*ENOSPC/) },
-      remedy: '--shm-size 256m',
+      remedy: 'sudo mount -o remount,size=256M /dev/shm',
     },
     {
       name: 'oom-kill',
       facts: { oomKills: above(0), memoryLimitBytes: 96 * MB },
       deeperFacts: { loggedPostgresKills: above(0) },
-      remedy: 'docker update --memory',
+      remedy: 'echo 384M | sudo tee /sys/fs/cgroup/pods/shop/db/memory.max',
     },
     { name: 'needless-jit', facts: { jitFunctions: above(0) }, remedy: 'jit' },
   ])('$name', ({ name, facts, deeperFacts = {}, remedy }) => {

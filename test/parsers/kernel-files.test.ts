@@ -42,6 +42,8 @@ describe('cgroup v2', () => {
   test('a memory limit, and a parent without one', () => {
     expect(parseCgroupMemory(cgroupIn('memory-limit', 'pods/shop/db'))).toEqual({
       limit: { bytes: 64 * MB, file: 'memory.max' },
+      hardLimitBytes: 64 * MB,
+      evictions: 37_805,
       usedBytes: 66_637_824,
       cacheBytes: 33_062_912 + 1_294_336,
       limitHits: 373,
@@ -77,6 +79,8 @@ describe('cgroup v1', () => {
   test("a memory limit counts its children's pages, and the largest number is no limit", () => {
     expect(parseCgroupMemory(cgroupIn('memory-limit-v1', 'memory/pods/shop'))).toEqual({
       limit: { bytes: 56 * MB, file: 'memory.limit_in_bytes' },
+      hardLimitBytes: 56 * MB,
+      evictions: 102_530,
       usedBytes: 58_707_968,
       cacheBytes: 18_083_840 + 17_281_024,
       limitHits: 19_755,

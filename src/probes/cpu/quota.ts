@@ -41,3 +41,9 @@ export function hidesParents({ process, after }: Counters): boolean {
   const [own] = levelsOf(process, 'cpu');
   return after.has('/sys/fs/cgroup/cpu.max') || !own || filesIn(after, own)('cpu.stat') === undefined;
 }
+
+/** Whole CPUs, and no more than there are, which Docker refuses. Undefined when the quota is all of them already. */
+export function raisedQuota(quota: number, processes: number, cpus: number): number | undefined {
+  const raised = Math.min(cpus, Math.max(processes, Math.floor(1.5 * quota), Math.floor(quota) + 1));
+  return raised > quota ? raised : undefined;
+}

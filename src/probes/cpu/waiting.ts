@@ -3,12 +3,13 @@
 import * as z from 'zod';
 import { parsePidStat } from '../../parsers/proc-pid-stat';
 import { parseProcStat } from '../../parsers/proc-stat';
+import { HOLDERS, holderOf } from '../host/limit-holder';
 import type { Reading } from '../probe';
 import type { Budget } from '../triage/budget';
 import { rise, riseOf, type Counters } from '../triage/counters';
 import type { TaskTimes } from '../triage/task-samples';
 import { workerCountOf, type Observation } from '../triage/watch';
-import { bindingQuota, hidesParents, NO_CGROUP, seesCpuCgroup } from './quota';
+import { bindingQuota, hidesParents, NO_CGROUP, raisedQuota, seesCpuCgroup } from './quota';
 import { allowedCpuUseOf, cpuUseOf } from './use';
 
 export const cpuFacts = z.object({
@@ -25,8 +26,12 @@ export const cpuFacts = z.object({
   cpuQuota: z.number().describe('The quota that binds, in CPUs; 0 when there is none'),
   cpuQuotaNeeded: z
     .number()
-    .describe('Whole CPUs to raise it to: one for each process of the subject, and more than now'),
+    .describe(
+      'Whole CPUs to raise it to: one for each process of the subject and more than now, up to all CPUs',
+    ),
   cpuQuotaCgroup: z.string().describe("The folder of that quota's cgroup"),
+  cpuQuotaHolder: z.string().describe(`Where it is set: ${HOLDERS}`),
+  cpuQuotaUnit: z.string().describe('That unit'),
   cpuQuotaPeriodMs: z.number().describe('The period over which it is enforced'),
   cpuQuotaHitPercent: z.number().describe('The share of periods in which it ran out'),
   cgroupVersion: z.number().describe("1 or 2, for that quota's cgroup"),
@@ -90,6 +95,7 @@ export function readCpu(
     ? Math.min(budget.unexplained, Math.max(0, main.runnableMs - onCpuMs - budget.runQueue))
     : 0;
   const quota = bindingQuota(counters);
+  const holder = quota && holderOf(quota.folder, counters.process, 'cpu');
   // The kernel adds throttled time up over the CPUs, so the periods bound it too.
   const stoppedMs = quota ? Math.min(quota.throttledMs, quota.throttledPeriods * quota.periodMs) : 0;
   const throttledMs = Math.min(stoppedMs, main ? budget.runQueue + hiddenMs : wallMs);
@@ -128,11 +134,9 @@ export function readCpu(
       }),
       ...(throttlingKnown && { cpuThrottledMs: throttledMs, cpuQuota: quota?.quota ?? 0 }),
       ...(quota && {
-        cpuQuotaNeeded: Math.max(
-          Math.min(use.count, processes),
-          Math.floor(1.5 * Number(quota.quota)),
-          Math.floor(Number(quota.quota)) + 1,
-        ),
+        cpuQuotaNeeded: raisedQuota(Number(quota.quota), processes, use.count),
+        cpuQuotaHolder: holder?.kind,
+        cpuQuotaUnit: holder?.unit,
         cpuQuotaCgroup: quota.folder,
         cpuQuotaPeriodMs: quota.periodMs,
         cpuQuotaHitPercent: (100 * quota.throttledPeriods) / Math.max(1, quota.periods),

@@ -6,6 +6,12 @@ import { countHardwareEvents, hardwareCountsOf } from './counters';
 
 /** `cache-references` is the last level only on Intel: it is L2 on AMD, and L1 on arm64. */
 const LOADS = ['LLC-loads', 'LLC-load-misses'];
+/**
+ * Zen has no `LLC-loads`, since its L3 counts for no single process. Its event 0x43 tells where a load's data came
+ * from: anywhere beyond L2 (mask 0x5e), or memory (0x48). Its name changes between generations, and its code does not.
+ */
+const ZEN_FILLS = ['r5e43', 'r4843'];
+const EVENTS = { intel: ['cache-references', 'cache-misses'], zen: ZEN_FILLS, amd: LOADS, other: LOADS };
 
 export const cacheCounters = defineProbe({
   id: 'cache-counters',
@@ -23,13 +29,14 @@ export const cacheCounters = defineProbe({
     cacheMissesPerThousand: z.number().describe('Misses for each thousand instructions'),
   }),
 
-  collect: (context) =>
-    countHardwareEvents(context, { intel: ['cache-references', 'cache-misses'], amd: LOADS, other: LOADS }),
+  collect: (context) => countHardwareEvents(context, EVENTS),
 
   interpret(evidence) {
     const counts = hardwareCountsOf(evidence);
-    const cacheReferences = counts.of('cache-references') ?? counts.of('LLC-loads');
-    const cacheMisses = counts.of('cache-misses') ?? counts.of('LLC-load-misses');
+    const [cacheReferences, cacheMisses] =
+      Object.values(EVENTS)
+        .map((events) => events.map((event) => counts.of(event)))
+        .find(([references]) => references !== undefined) ?? [];
     if (!cacheReferences || cacheMisses === undefined) {
       throw new Unavailable('The CPU counted instructions, but not references to its cache.');
     }

@@ -16,13 +16,20 @@ const SPAN = { minSeconds: 0.5, maxSeconds: 10, withoutWorkers: true };
 const MIN_INSTRUCTIONS = 1e6;
 
 /** perf's generic events count different things on each maker's CPUs. */
-type Maker = 'intel' | 'amd' | 'other';
+type Maker = 'intel' | 'zen' | 'amd' | 'other';
+const FIRST_ZEN_FAMILY = 0x17;
+
+export function makerIn(cpuinfo: string): Maker {
+  if (cpuinfo.includes('Intel')) return 'intel';
+  if (!/AMD|Hygon/.test(cpuinfo)) return 'other';
+  return Number(/^cpu family\s*: (\d+)/m.exec(cpuinfo)?.[1]) >= FIRST_ZEN_FAMILY ? 'zen' : 'amd';
+}
 
 async function makerOfCpu(context: Context): Promise<Maker> {
   const { output } = await keepCommand(context, 'maker', {
-    script: sh`grep -m1 '^vendor_id' /proc/cpuinfo || true`,
+    script: sh`grep -m2 -e '^vendor_id' -e '^cpu family' /proc/cpuinfo || true`,
   });
-  return output.includes('Intel') ? 'intel' : output.includes('AMD') ? 'amd' : 'other';
+  return makerIn(output);
 }
 
 /** Tries the events first, so that the statement is not run for nothing. */

@@ -22,7 +22,8 @@ export const tlbCounters = defineProbe({
     tlbMissesPerThousand: z.number().describe('Both together, for each thousand instructions'),
   }),
 
-  collect: (context) => countHardwareEvents(context, { intel: MISSES, amd: MISSES, other: ['dtlb_walk'] }),
+  collect: (context) =>
+    countHardwareEvents(context, { intel: MISSES, zen: MISSES, amd: MISSES, other: ['dtlb_walk'] }),
 
   interpret(evidence) {
     const counts = hardwareCountsOf(evidence);

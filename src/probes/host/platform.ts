@@ -5,6 +5,7 @@ import { sh } from '../../target/quote';
 import { findEvidence, ifAvailable, keepCommand, keepQuery } from '../evidence';
 import { defineProbe, type Context } from '../probe';
 import { insideContainer } from './container';
+import { deploymentFacts, deploymentOf, keepDeployment } from './deployment';
 import { hostFilesOf, keepHostFiles } from './files';
 
 const RELEASE = '/proc/sys/kernel/osrelease';
@@ -53,9 +54,15 @@ export const platform = defineProbe({
   id: 'platform',
   impact: 'reads',
   needs: 'A shell, or a superuser',
-  runs: `uname -m; cat ${RELEASE} ${VENDOR} ${XEN}`,
+  runs: `uname -m; cat ${RELEASE} ${VENDOR} ${XEN} /proc/PID/cgroup; for a container, docker inspect or kubectl get`,
   subjects: ['statement', 'backend', 'process', 'host'],
   pace: 'anytime',
+  options: z.strictObject({
+    deployment: z
+      .boolean()
+      .default(true)
+      .describe("Also finds the server's container, pod or unit, which remedies name"),
+  }),
   facts: z.object({
     platform: z
       .string()
@@ -68,6 +75,7 @@ export const platform = defineProbe({
     inContainer: z
       .boolean()
       .describe("The shell runs in one of Docker's, Podman's or Kubernetes' containers"),
+    ...deploymentFacts.shape,
   }),
 
   async collect(context) {
@@ -75,6 +83,7 @@ export const platform = defineProbe({
       keepHostFiles(context, 'files', [RELEASE, VENDOR, PRODUCT, XEN, CLOCKS]),
       keepMachine(insideContainer(context)),
     ]);
+    if (context.options.deployment) await keepDeployment(context);
   },
 
   interpret(evidence) {
@@ -93,7 +102,16 @@ export const platform = defineProbe({
     const inContainer = words.length > 0 ? words.some((word) => word.startsWith('/')) : undefined;
 
     const place = found && `${inContainer ? 'a container on ' : ''}${found.name}`;
-    const shown = { 'Runs on': place, Architecture: architecture, Kernel: files.get(RELEASE) };
+    const deployment = deploymentOf(evidence, inContainer);
+    const { podName, serverContainer, serverUnits = [] } = deployment;
+    const shown = {
+      'Runs on': place,
+      Architecture: architecture,
+      Kernel: files.get(RELEASE),
+      ...(podName && { Pod: podName }),
+      ...(serverContainer && { Container: serverContainer }),
+      ...(serverUnits.length > 0 && { Unit: serverUnits.at(-1) }),
+    };
     return {
       facts: {
         platform: found?.id ?? 'unknown',
@@ -101,6 +119,7 @@ export const platform = defineProbe({
         architecture,
         virtualised: found && found !== BARE_METAL,
         inContainer,
+        ...deployment,
       },
       blocks: Object.entries(shown).map(([label, value]): Block => ({
         kind: 'figure',

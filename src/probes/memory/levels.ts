@@ -1,6 +1,6 @@
 // The memory cgroups above a process.
 import { parseCgroupMemory, type CgroupMemory } from '../../parsers/cgroup-memory';
-import type { Files } from '../triage/counters';
+import { rise, type Counters, type Files } from '../triage/counters';
 import { filesIn, levelsOf, type Level, type Process } from '../triage/process';
 
 export type MemoryLevel = Level & CgroupMemory;
@@ -16,4 +16,16 @@ export function memoryLevelsOf(process: Process | undefined, files: Files): Memo
 /** The levels that have a limit, the lowest limit first. */
 export function limitedLevels(levels: readonly MemoryLevel[]): MemoryLevel[] {
   return levels.filter(({ limit }) => limit).sort((a, b) => Number(a.limit?.bytes) - Number(b.limit?.bytes));
+}
+
+/** How far one of a level's counters rose. */
+export function riseIn(
+  counters: Counters,
+  level: MemoryLevel,
+  pick: (memory: CgroupMemory) => number | undefined,
+): number | undefined {
+  return rise(counters, (files) => {
+    const memory = memoryLevelsOf(counters.process, files).find(({ folder }) => folder === level.folder);
+    return memory && pick(memory);
+  });
 }

@@ -1,16 +1,14 @@
 // What did a shortage of memory cost? Reading back what reclaim has just evicted is its cost, not the disk's.
 import * as z from 'zod';
-import { refaultsIn, type CgroupMemory } from '../../parsers/cgroup-memory';
-import { parsePressure } from '../../parsers/pressure';
-import { sum } from '../../statistics';
 import { NO_CGROUP, seesCpuCgroup } from '../cpu/quota';
 import { allowedCpuUseOf, cpuUseOf } from '../cpu/use';
 import type { Reading } from '../probe';
 import type { Budget } from '../triage/budget';
-import { counterIn, rise, riseOf, type Counters } from '../triage/counters';
+import { counterIn, riseOf, type Counters } from '../triage/counters';
 import { workerCountOf, type Observation } from '../triage/watch';
-import { limitedLevels, memoryLevelsOf, type MemoryLevel } from './levels';
-import { roundMegabytes } from './sizes';
+import { limitedLevels, memoryLevelsOf, riseIn, type MemoryLevel } from './levels';
+import { adviceFacts, limitAdviceOf } from './limit-advice';
+import { shortageOf } from './shortage';
 
 export const memoryFacts = z.object({
   reclaimMs: z.number().describe('Wall time lost to freeing memory and to reading back what was evicted'),
@@ -20,10 +18,13 @@ export const memoryFacts = z.object({
     .number()
     .describe('The cgroup limit that was reached, or else the lowest; 0 when there is none'),
   memoryLimitFile: z.string().describe('The file that sets that limit'),
-  memoryNeededMegabytes: z
+  memoryLimitHits: z
     .number()
-    .describe('A limit to try: room for what was evicted too, and at least twice as much'),
-  memoryLimitHits: z.number().describe('Times that it was reached'),
+    .describe('Times that it was reached. Absent where they are counted out of sight'),
+  memoryShortage: z
+    .string()
+    .describe('What ran short: limit (that one), above (one that the container cannot see), host or none'),
+  ...adviceFacts.shape,
   oomKills: z.number().describe('Processes that the kernel killed for memory meanwhile'),
   pastOomKills: z
     .number()
@@ -34,41 +35,6 @@ export type MemoryFacts = z.infer<typeof memoryFacts>;
 const VMSTAT = '/proc/vmstat';
 /** A generous bound on the kernel's work to evict one page and read it back. */
 const MOST_MS_PER_PAGE = 0.02;
-
-function riseIn(
-  counters: Counters,
-  level: MemoryLevel,
-  pick: (memory: CgroupMemory) => number | undefined,
-): number | undefined {
-  return rise(counters, (files) => {
-    const memory = memoryLevelsOf(counters.process, files).find(({ folder }) => folder === level.folder);
-    return memory && pick(memory);
-  });
-}
-
-/** The same counters for a cgroup that reached its limit, or else for the host. */
-function shortageOf(
-  counters: Counters,
-  reached: MemoryLevel | undefined,
-): { active: boolean; refaults?: number; stallMs?: number } {
-  const refaults = rise(counters, (files) => refaultsIn((name) => counterIn(files, VMSTAT, name)));
-  const stallMs = rise(
-    counters,
-    (files) => parsePressure(files.get('/proc/pressure/memory') ?? '', 'some')?.totalMs,
-  );
-  if (reached) {
-    return {
-      active: true,
-      refaults: riseIn(counters, reached, (memory) => memory.refaults) ?? refaults,
-      stallMs: riseIn(counters, reached, (memory) => memory.pressure?.totalMs) ?? stallMs,
-    };
-  }
-  // These leave out what cgroups reclaim at their own limits, which is no concern of this process.
-  const scans = ['pgscan_kswapd', 'pgscan_direct', 'pswpin'].map(
-    (name) => riseOf(counters, VMSTAT, name) ?? 0,
-  );
-  return { active: sum(scans) > 0, refaults, stallMs };
-}
 
 function killsOf(
   counters: Counters,
@@ -107,18 +73,16 @@ export function readMemory(
 ): Reading<MemoryFacts> {
   const { wallMs, main } = observation;
   const levels = memoryLevelsOf(counters.process, counters.before);
-  const limited = limitedLevels(levels);
-  const hitsOf = (level: MemoryLevel): number => riseIn(counters, level, (memory) => memory.limitHits) ?? 0;
-  const reached = limited.find((level) => hitsOf(level) > 0);
-  const { active, refaults, stallMs = 0 } = shortageOf(counters, reached);
+  const { place, level: reached, hits, refaults, stallMs = 0 } = shortageOf(counters, levels);
   const refaultBytes = refaults === undefined ? undefined : refaults * counters.pageBytes;
 
   // Reclaim runs in the kernel, and refaults wait for the disk, so it can have cost no more than those two.
   const exposedMs = main ? budget.kernel + budget.disk : wallMs;
   const rereadMs = main ? rereadMsOf(counters, budget, refaultBytes ?? 0, 1 + workerCountOf(observation)) : 0;
-  const reclaimMs = active ? Math.min(exposedMs, Math.max(stallMs, rereadMs)) : 0;
+  const reclaimMs = place === 'none' ? 0 : Math.min(exposedMs, Math.max(stallMs, rereadMs));
 
-  const shown = reached ?? limited[0];
+  const shown = reached ?? limitedLevels(levels)[0];
+  const kills = killsOf(counters, levels[0]);
   // Memory may be short in a cgroup that cannot be read, and the host's figures would not show it.
   const hidden = counters.process && levels.length === 0 && !seesCpuCgroup(counters.process, counters.after);
   const visible = counters.after.has(VMSTAT) && (!hidden || reclaimMs > 0);
@@ -130,10 +94,10 @@ export function readMemory(
       swapInBytes: Number(riseOf(counters, VMSTAT, 'pswpin')) * counters.pageBytes,
       memoryLimitBytes: shown?.limit?.bytes ?? noLimit,
       memoryLimitFile: shown && `${shown.folder}/${shown.limit?.file}`,
-      memoryNeededMegabytes:
-        shown?.limit && roundMegabytes(shown.limit.bytes + Math.max(shown.limit.bytes, refaultBytes ?? 0)),
-      memoryLimitHits: shown ? hitsOf(shown) : noLimit,
-      ...killsOf(counters, levels[0]),
+      memoryLimitHits: shown || noLimit === 0 ? hits : undefined,
+      memoryShortage: place,
+      ...limitAdviceOf(counters, shown, refaultBytes ?? 0, Number(kills.oomKills) > 0),
+      ...kills,
     },
     blocks: [],
     unmeasured: {

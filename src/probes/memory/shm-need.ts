@@ -3,11 +3,12 @@ import * as z from 'zod';
 import { executionEvidence, queryEvidence, requireEvidence, rowsOf } from '../evidence';
 import { defineProbe } from '../probe';
 import { figureBlocks } from '../triage/details';
-import { roundMegabytes } from './sizes';
+import { megabytesWithin } from './sizes';
 
 const SETTINGS_SQL = `SELECT pg_size_bytes(current_setting('work_mem')) AS work_mem,
        current_setting('hash_mem_multiplier') AS multiplier,
-       current_setting('parallel_leader_participation') AS leader_works`;
+       current_setting('parallel_leader_participation') AS leader_works,
+       quote_ident(session_user) AS role, quote_ident(current_database()) AS database`;
 
 /** A row's headers in a hash table, and its bucket, with the table half full at worst. */
 const ROW_OVERHEAD_BYTES = 48;
@@ -58,7 +59,13 @@ export const shmNeed = defineProbe({
   facts: z.object({
     shmExpectedBytes: z.number().describe("Shared memory that one run needs, by the planner's estimates"),
     shmMostBytes: z.number().describe('The most that the settings let it take'),
-    shmNeededMegabytes: z.number().describe('A size of /dev/shm to try: room for two runs at once'),
+    shmNeededMegabytes: z
+      .number()
+      .describe(
+        'A size of /dev/shm to try: room for two runs at once. Absent where memory is too small for more',
+      ),
+    shmRole: z.string().describe('The role that ran the statement, quoted for SQL'),
+    shmDatabase: z.string().describe('Its database, likewise'),
   }),
 
   collect: (context) =>
@@ -78,8 +85,18 @@ export const shmNeed = defineProbe({
       needs.reduce((bytes, need) => bytes + need[key], 0);
     const [shmExpectedBytes, shmMostBytes] = [total('expectedBytes'), total('mostBytes')];
     // Estimates can be far too low, so the present size is doubled at least.
-    const runBytes = Math.max(shmExpectedBytes, Number(known.facts.shmSizeBytes ?? 0), LEAST_RUN_BYTES);
-    const facts = { shmExpectedBytes, shmMostBytes, shmNeededMegabytes: roundMegabytes(2 * runBytes) };
+    const leastBytes = Math.max(shmExpectedBytes, Number(known.facts.shmSizeBytes ?? 0));
+    const facts = {
+      shmExpectedBytes,
+      shmMostBytes,
+      shmNeededMegabytes: megabytesWithin({
+        wantedBytes: 2 * Math.max(leastBytes, LEAST_RUN_BYTES),
+        leastBytes,
+        mostBytes: Number(known.facts.shmRoomBytes ?? Infinity),
+      }),
+      shmRole: settings?.role ?? undefined,
+      shmDatabase: settings?.database ?? undefined,
+    };
     if (needs.length === 0) {
       return {
         facts,

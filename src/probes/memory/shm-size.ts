@@ -1,15 +1,19 @@
 // How large is /dev/shm as the backend sees it? `df` would follow /proc/PID/root back to the host's own mount.
 import * as z from 'zod';
 import { Unavailable } from '../../errors';
+import { MEMORY_FILES } from '../../parsers/cgroup-memory';
 import { parseCounters } from '../../parsers/counters';
 import { parseTmpfsBytes } from '../../parsers/proc-mounts';
 import { sh } from '../../target/quote';
 import { findEvidence, ifAvailable, keepCommand, keepQuery, rowsOf } from '../evidence';
+import { hostFilesOf, keepHostFiles } from '../host/files';
 import { defineProbe } from '../probe';
 import { figureBlocks } from '../triage/details';
-import { keepProcess } from '../triage/process';
+import { cgroupPaths, keepProcess, processOf } from '../triage/process';
+import { limitedLevels, memoryLevelsOf } from './levels';
 
 const SHM = '/dev/shm';
+const SIZES = /\/memory\.(?:max|high|current|\w+_in_bytes)$/;
 
 const BY_SQL = String.raw`SELECT concat_ws(E'\n',
   (SELECT string_agg(line, E'\n') FROM unnest(string_to_array(pg_read_file('/proc/self/mounts', 0, 4194304), E'\n')) AS line
@@ -25,14 +29,22 @@ export const shmSize = defineProbe({
   facts: z.object({
     shmSizeBytes: z.number().describe(`The size of the backend's ${SHM}`),
     shmFreeBytes: z.number().describe('What is free in it now'),
+    shmIsOwnMount: z.boolean().describe(`The server's ${SHM} is not the one that the shell sees`),
+    shmRoomBytes: z
+      .number()
+      .describe("The largest size that is safe: half the memory, or half the cgroup's limit"),
   }),
 
   async collect(context) {
-    const { pid } = await keepProcess(context);
+    const process = await keepProcess(context);
+    const { pid } = process;
+    const limits = cgroupPaths(process, 'memory', MEMORY_FILES).filter((path) => SIZES.test(path));
+    if (limits.length > 0) await keepHostFiles(context, 'limits', limits);
     if (!(await ifAvailable(() => context.target.host())))
       return void (await keepQuery(context, 'mount', BY_SQL));
     await keepCommand(context, 'mount', {
       script: sh`grep ${` ${SHM} `} /proc/${pid}/mounts; grep MemTotal /proc/meminfo
+for of in ${pid} self; do grep ${` ${SHM} `} /proc/$of/mountinfo | tail -n 1 | cut -d' ' -f3 | sed 's/^/device /'; done
 stat -f -c 'blocks %S %b %a' /proc/${pid}/root${SHM} 2>/dev/null; true`,
     });
   },
@@ -47,8 +59,12 @@ stat -f -c 'blocks %S %b %a' /proc/${pid}/root${SHM} 2>/dev/null; true`,
     if (!shmSizeBytes)
       throw new Unavailable(`The backend's ${SHM} is no tmpfs with a size that could be read.`);
     const shmFreeBytes = blockBytes && blocks ? blockBytes * Number(free) : undefined;
+    // What is in a tmpfs cannot be evicted, so a larger one would turn a failed query into a killed server.
+    const [limited] = limitedLevels(memoryLevelsOf(processOf(evidence), hostFilesOf(evidence, 'limits')));
+    const shmRoomBytes = Math.min(memoryBytes, limited?.limit?.bytes ?? Infinity) / 2;
+    const shmIsOwnMount = new Set(text.match(/^device .*/gm)).size > 1;
     return {
-      facts: { shmSizeBytes, shmFreeBytes },
+      facts: { shmSizeBytes, shmFreeBytes, shmRoomBytes, shmIsOwnMount },
       blocks: figureBlocks([
         [`Size of ${SHM}`, shmSizeBytes, 'bytes', 'half the memory, by default; Docker gives 64 MB'],
         ['Free now', shmFreeBytes, 'bytes'],

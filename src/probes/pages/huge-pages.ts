@@ -69,6 +69,7 @@ export const hugePages = defineProbe({
     hugePagesToReserve: z
       .number()
       .describe("The nr_hugepages that covers the server's need and what others hold"),
+    hugePagesFit: z.boolean().describe('The host has the memory for them while the server still runs'),
     pageTableBytes: z.number().describe('Page tables of all processes on the host'),
     pageTablePercent: z.number().describe("Their share of the host's memory"),
   }),
@@ -96,6 +97,7 @@ export const hugePages = defineProbe({
     // /proc/meminfo describes the pool of the default size only.
     const hugePagesFree = hugePageSizeIsDefault ? of('HugePages_Free') - of('HugePages_Rsvd') : NaN;
     const claimed = of('HugePages_Total') - hugePagesFree || 0;
+    const missingBytes = (hugePagesNeeded - (hugePagesFree || 0)) * hugePageBytes;
     const pageTablePercent = (100 * of('PageTables')) / of('MemTotal');
 
     const got = hugePagesUsed === undefined ? 'unknown' : hugePagesUsed ? 'yes' : 'no';
@@ -136,6 +138,7 @@ export const hugePages = defineProbe({
         hugePagesNeeded,
         hugePagesFree,
         hugePagesToReserve: hugePagesUsed ? Math.max(claimed, hugePagesNeeded) : claimed + hugePagesNeeded,
+        hugePagesFit: memory.has('MemAvailable') ? missingBytes <= 0.8 * of('MemAvailable') : undefined,
         pageTableBytes: of('PageTables'),
         pageTablePercent,
       },

@@ -6,6 +6,7 @@ import type { Evidence } from '../../record/investigation';
 import { requireEvidence } from '../evidence';
 import { defineProbe } from '../probe';
 import { requireWorkload } from './brief';
+import { capCommandOf } from './cap';
 import { processOf } from './frames';
 import { profileBlocks } from './host-blocks';
 import { framesThatTellHotspot, kernelWorkOf, signaturesOf } from './hotspots';
@@ -32,6 +33,9 @@ const facts = z.object({
   hotspotPercent: busyShare('on that work'),
   hotspotProcess: processIn('that work'),
   hotspotCgroup: cgroup,
+  hotspotCapCommand: z
+    .string()
+    .describe("The command that holds that process to half as much, unless it is PostgreSQL's or a pod's"),
   subjectHotspotPercent: z.number().describe("That work's share of the subject's own CPU time"),
   spinlockPercent: busyShare("spinning on the kernel's locks"),
   spinlockProcess: processIn('spinning'),
@@ -65,6 +69,7 @@ function signatureFacts(
   const [inHotspot, inSpinlock, inFadvise, inDentry] = [hotspot, spinlock, fadvise, dentry].map(
     (part) => ownersOf(part, evidence)[0],
   );
+  const cpusOf = (part: WeightedStack[]): number => (percentOf(part, stacks) / 100) * usageOf(text).busyCpus;
   const subjectPid = noteIn(text, 'subject_pid');
   const isSubject = ({ frames }: WeightedStack): boolean =>
     subjectPid !== 0 && processOf(frames)?.pid === subjectPid;
@@ -75,6 +80,7 @@ function signatureFacts(
     hotspotPercent: percentOf(hotspot, stacks),
     hotspotProcess: nameOf(inHotspot),
     hotspotCgroup: inHotspot?.cgroup,
+    hotspotCapCommand: inHotspot && capCommandOf(inHotspot, cpusOf(inHotspot.stacks) / 2),
     subjectHotspotPercent:
       ownSamples >= MIN_SUBJECT_SAMPLES ? percentOf(hotspot.filter(isSubject), own) : undefined,
     spinlockPercent: percentOf(spinlock, stacks),

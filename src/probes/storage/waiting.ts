@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { sum } from '../../statistics';
 import { formatFigure } from '../../units';
+import { HOLDERS, holderOf } from '../host/limit-holder';
 import { limitedLevels, memoryLevelsOf } from '../memory/levels';
 import type { Reading } from '../probe';
 import type { Budget } from '../triage/budget';
@@ -22,6 +23,8 @@ export const storageFacts = z.object({
   ioCapDevice: z.string().describe("Its device's name"),
   ioCapLifted: z.string().describe('The line that lifts it, when written to its file'),
   ioCapFile: z.string().describe('The file that sets it'),
+  ioCapHolder: z.string().describe(`Where it is set: ${HOLDERS}`),
+  ioCapUnit: z.string().describe('That unit'),
   writebackPauseMs: z
     .number()
     .describe('Wall time for which the kernel paused writes, to let dirty pages drain'),
@@ -99,6 +102,7 @@ export function readStorage(
   const cap = strainedCapsOf(counters).find(
     ({ key, neededMs }) => key.startsWith(reading ? 'r' : 'w') && blockedMs > 0 && neededMs >= blockedMs / 2,
   );
+  const holder = cap && holderOf(cap.path.replace(/\/[^/]*$/, ''), counters.process, 'blkio');
   const diskWaitMs = blockedMs - (writebackPauseMs ?? 0);
   // A device that was busy for much less than the wait is not the one that was waited for.
   const served = disk && (cap !== undefined || disk.busyMs >= diskWaitMs / 2);
@@ -115,6 +119,8 @@ export function readStorage(
         ioCapDevice: cap.deviceName,
         ioCapLifted: `${cap.device} ${cap.file === 'io.max' ? `${cap.key}=max` : 0}`,
         ioCapFile: cap.path,
+        ioCapHolder: holder?.kind,
+        ioCapUnit: holder?.unit,
       }),
       writebackPauseMs,
       dirtiedBytes,

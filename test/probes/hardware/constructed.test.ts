@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { findingsOf } from '../../../src/engine/findings';
 import { parseVulnerability } from '../../../src/parsers/cpu-vulnerability';
 import { loadPlaybook } from '../../../src/playbook/load';
+import { makerIn } from '../../../src/probes/hardware/counters';
 import { ExitSummary } from '../../../src/probes/hardware/kvm';
 import { ENTRY_FOLDING } from '../../../src/probes/hardware/syscall-entry';
 import { SampleSummary } from '../../../src/probes/profile/samples';
@@ -38,6 +39,19 @@ describe('the last-level cache', () => {
   test("a repeated statement's counts are for one run", async () => {
     const record = await read(healthy, evidence('repeats', '9 more runs'));
     expect(factsIn(record)).toMatchObject({ cacheReferences: 1e6, cacheMissesPerThousand: 1.814 });
+  });
+
+  test.each([
+    ['AuthenticAMD', 25, 'zen'],
+    ['AuthenticAMD', 21, 'amd'],
+    ['GenuineIntel', 6, 'intel'],
+  ])('%s of family %d is asked for the events of %s', (vendor, family, maker) => {
+    expect(makerIn(`vendor_id\t: ${vendor}\ncpu family\t: ${family}\n`)).toBe(maker);
+  });
+
+  test("Zen's hit rate comes from where its loads were filled", async () => {
+    const record = await read({ instructions: 1e9, r5e43: 4e7, r4843: 3e7 });
+    expect(factsIn(record)).toMatchObject({ cacheHitPercent: 25, cacheMissesPerThousand: 30 });
   });
 
   test('two kinds of core are added up', async () => {

@@ -18,21 +18,26 @@ test.each([
     'echo 100000 | sudo tee /sys/fs/cgroup/cpu/pods/shop/cpu.cfs_quota_us',
   ],
   ['io-cap-v1', 'slow-storage', 'Disk', "echo '254:0 0' | sudo tee"],
-  ['busy-neighbour', 'cpu-contention', 'Waiting for a CPU: neighbours', "requests: { cpu: '1' }"],
-  ['memory-limit', 'memory-reclaim', 'Memory reclaim', 'limits: { memory: 256Mi }'],
+  ['busy-neighbour', 'cpu-contention', 'Waiting for a CPU: neighbours', 'Move the other work'],
+  [
+    'memory-limit',
+    'memory-reclaim',
+    'Memory reclaim',
+    'echo 256M | sudo tee /sys/fs/cgroup/pods/shop/db/memory.max',
+  ],
   [
     'writeback',
     'writeback-throttled',
     'Paused for writeback',
     "echo '254:0 wbps=max' | sudo tee /sys/fs/cgroup/pods/shop/db/io.max",
   ],
-  ['io-cap', 'slow-storage', 'Disk', 'docker run --device-read-bps /dev/vda:75497472 IMAGE'],
+  ['io-cap', 'slow-storage', 'Disk', "echo '254:0 rbps=max' | sudo tee /sys/fs/cgroup/pods/shop/db/io.max"],
 ])('%s gives %s alone, as the widest part of a whole bar', async (name, finding, part, remedy) => {
   const record = await replay('triage', captured(name));
   expect(problemsIn(record)).toEqual([finding]);
   expect(
     findingIn(record, finding)
-      .remedies.map(({ code }) => code)
+      .remedies.map(({ code, text }) => code ?? text)
       .join('\n'),
   ).toContain(remedy);
 
