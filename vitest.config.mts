@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
-const tiersWithServers = ['live', 'guest', 'editor'];
+const tiersWithServers = ['live', 'everyday', 'guest', 'editor'];
 
 export default defineConfig({
   test: {

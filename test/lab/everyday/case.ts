@@ -31,6 +31,8 @@ export interface Circumstances {
   needsJit?: boolean;
   /** It cannot finish within this. Its right rows are those of the reference rewrite. */
   timeoutSeconds?: number;
+  /** The form in which the user has it, where PostgreSQL would not take that. */
+  handedIn?: Statement;
   /** It hangs in another session, and the subject is that backend. */
   hangs?: boolean;
 }

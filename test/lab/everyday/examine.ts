@@ -1,4 +1,5 @@
 // Puts cases before triage, which is told nothing about them, and tries the first remedy that it gives.
+import { Failure } from '../../../src/errors';
 import type { Finding, Investigation, Remedy } from '../../../src/record/investigation';
 import type { Subject } from '../../../src/record/subject';
 import { isProblem } from '../../../src/record/verdict';
@@ -50,7 +51,7 @@ async function examineOne(server: Server, each: Case, exam: Exam): Promise<Resul
     };
   }
 
-  const record = await triage(server, role, each, exam.role === 'superuser');
+  const record = await triage(server, role, each, exam.role === 'superuser').catch(asRefusal);
   const warnings = record.findings.filter(isProblem);
   const remedy = warnings[0]?.remedies.find(({ code }) => code);
   const result = { case: each, warnings, failure: record.failure?.message, remedy };
@@ -62,14 +63,20 @@ async function examineOne(server: Server, each: Case, exam: Exam): Promise<Resul
   };
 }
 
+/** Input can be refused before there is a record. */
+function asRefusal(error: unknown): Pick<Investigation, 'findings' | 'failure'> {
+  if (!(error instanceof Failure)) throw error;
+  return { findings: [], failure: { kind: 'input', message: error.message } };
+}
+
 async function triage(server: Server, role: string, each: Case, local: boolean): Promise<Investigation> {
   const { statement, settings = [], timeoutSeconds, writes } = each;
   const target = { name: 'everyday', db: server.url(role), local, statementTimeoutSeconds: timeoutSeconds };
   if (each.hangs) return investigate('triage', await hangingBackend(server, role, statement.sql), target);
   // The application has run it before, so that its blocks are cached. A statement that cannot run throws here.
   if (!timeoutSeconds) await (await stopwatchFor(server, role, each)).once(statement);
-  const file = [...settings, statement.sql].join(';\n');
-  return investigate('triage', file, target, { parameters: statement.parameters, allowWrites: writes });
+  const { sql, parameters } = each.handedIn ?? statement;
+  return investigate('triage', [...settings, sql].join(';\n'), target, { parameters, allowWrites: writes });
 }
 
 async function hangingBackend(server: Server, role: string, sql: string): Promise<Subject> {

@@ -57,11 +57,13 @@ export function totalsTable(totals: Total[]): string {
   return [row('Measure', 'Result', 'Target', 'Met'), row('---', '--:', '--:', '---'), ...rows].join('\n');
 }
 
-export function details({ case: { kind, statement }, warnings, failure, remedy, trial }: Result): string {
+export function details({ case: each, warnings, failure, remedy, trial }: Result): string {
+  const { kind, settings = [] } = each;
+  const statement = each.handedIn ?? each.statement;
   return [
     `### ${kind.name}: expected ${kind.findings.join(' or ') || 'no warning'}`,
     '```sql',
-    ...[...parameterLines(statement), statement.sql].map(clipped),
+    ...[...parameterLines(statement), ...settings.map((set) => `${set};`), statement.sql].map(clipped),
     '```',
     ...(failure ? [`Triage failed: ${failure}`] : []),
     ...warnings.map(({ id, headline }, index) => `${index + 1}. \`${id}\`: ${headline}`),
@@ -84,7 +86,9 @@ function stepLines({ sql, held, failsWith, abandonedSlot }: SetupStep): string[]
 }
 
 /** A script for psql, as a superuser of a throwaway cluster, that builds the case. The statement follows in comments. */
-export function scriptOf({ kind, setup, settings = [], statement, referenceCure, writes }: Case): string {
+export function scriptOf(each: Case): string {
+  const { kind, setup, settings = [], referenceCure, writes } = each;
+  const statement = each.handedIn ?? each.statement;
   const cure =
     referenceCure &&
     ('script' in referenceCure

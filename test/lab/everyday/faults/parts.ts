@@ -1,4 +1,5 @@
 // Pieces that several kinds are made of.
+import { DATABASE } from '../case';
 import { timeOf } from '../columns';
 import type { Draft, Table, TableOptions } from '../draft';
 
@@ -42,4 +43,20 @@ export function policyOn(draft: Draft, table: Table, condition: string): void {
   draft.run(
     `ALTER TABLE ${table.name} ENABLE ROW LEVEL SECURITY; CREATE POLICY visible ON ${table.name} USING (${condition})`,
   );
+}
+
+/** Documents of some 16 kB, which TOAST holds, each with a few short keys. */
+export function wideDocuments(draft: Draft, keys: string[]): Table {
+  const short = keys.map((key, index) => `'${key}', 'v' || g % ${index + 3}`);
+  const scan = `(SELECT string_agg(md5(n::text), '') FROM generate_series(1, 500) n)`;
+  const document = { value: `jsonb_build_object(${short.join(', ')}, 'scan', ${scan})` };
+  return draft.table('child', ['document'], { rows: 1500, shapes: { document } });
+}
+
+/** Turns settings off for the role or the database, and gives the SQL that undoes it. */
+export function turnOff(draft: Draft, settings: string[]): string {
+  const { role, random } = draft;
+  const scope = random.pick([`ROLE ${role}`, `DATABASE ${DATABASE}`, `ROLE ${role} IN DATABASE ${DATABASE}`]);
+  draft.run(...settings.map((name) => `ALTER ${scope} SET ${name} = off`));
+  return settings.map((name) => `ALTER ${scope} RESET ${name};`).join(' ');
 }

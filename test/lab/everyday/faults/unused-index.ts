@@ -1,7 +1,7 @@
 // The index is there, and something keeps the statement from using it.
-import { APPLICATION, DATABASE, fault } from '../case';
+import { APPLICATION, fault } from '../case';
 import { dayOf, emailOf, STATUS, TENANTS, tokenOf } from '../columns';
-import { indexOn, plpgsql, policyOn, SCAN, WEAK_INDEX } from './parts';
+import { indexOn, plpgsql, policyOn, SCAN, turnOff, WEAK_INDEX } from './parts';
 
 const LINGUISTIC = { email: { type: 'text COLLATE "en-x-icu"' } };
 
@@ -128,17 +128,10 @@ export const UNUSED_INDEX = [
     'Index scans are turned off for the role or the database',
     (d) => {
       const t = d.table('child', ['owner'], { indexes: ['owner'] });
-      const scope = d.random.pick([
-        `ROLE ${d.role}`,
-        `DATABASE ${DATABASE}`,
-        `ROLE ${d.role} IN DATABASE ${DATABASE}`,
-      ]);
-      const alter = (change: (name: string) => string) =>
-        ['enable_indexscan', 'enable_bitmapscan'].map((name) => `ALTER ${scope} ${change(name)};`).join(' ');
-      d.run(alter((name) => `SET ${name} = off`));
+
       return {
         sql: d.find(t, [`${t.ref.owner} = ${d.value(d.someOwner(t))}`]),
-        cure: alter((name) => `RESET ${name}`),
+        cure: turnOff(d, ['enable_indexscan', 'enable_bitmapscan']),
       };
     },
   ),
