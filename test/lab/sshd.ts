@@ -14,6 +14,8 @@ export interface SshdOptions {
   /** Variables for every session, such as a PATH that hides a tool. */
   env?: Record<string, string>;
   alias?: string;
+  /** Added to the environment of sshd itself. */
+  serverEnv?: NodeJS.ProcessEnv;
 }
 
 export interface Sshd extends SshFiles {
@@ -30,7 +32,12 @@ export interface Sshd extends SshFiles {
   stop(): Promise<void>;
 }
 
-export async function startSshd({ extraConfig = '', env, alias = 'lab' }: SshdOptions = {}): Promise<Sshd> {
+export async function startSshd({
+  extraConfig = '',
+  env,
+  alias = 'lab',
+  serverEnv,
+}: SshdOptions = {}): Promise<Sshd> {
   const binary = findProgram('sshd');
   if (!binary) throw new Error('No SSH server is installed. Install the package openssh-server.');
   // Root's sshd needs this folder, which only the system's service would otherwise make.
@@ -60,7 +67,9 @@ SetEnv ${variables.join(' ')}
   await writeFile(extraFile, `${extraConfig}\n`);
   await writeFile(configFile, `Include ${extraFile}\n${defaults}`);
 
-  const server = startProgram(binary, ['-D', '-e', '-f', configFile]);
+  const server = startProgram(binary, ['-D', '-e', '-f', configFile], {
+    env: { ...process.env, ...serverEnv },
+  });
   await waitUntilReady('sshd', server, () => server.output().includes('Server listening'));
 
   return {

@@ -38,6 +38,12 @@ export class Credentials {
     return offer.done ? false : offer.value;
   }
 
+  allowsKerberos(): boolean {
+    return (
+      isOn(this.options.get('gssapiauthentication')) && this.allows('gssapi-with-mic', 'gssapiauthentication')
+    );
+  }
+
   private allows(method: string, directive: string): boolean {
     const preferred = this.options.get('preferredauthentications')?.split(',');
     const switchedOff = /^(no|false)$/i.test(this.options.get(directive) ?? '');
@@ -54,6 +60,7 @@ export class Credentials {
         offeredKeys = true;
         yield* this.keys();
       }
+      if (this.options.prefersKerberos && this.allowsKerberos()) return;
       if (pass === 0 && !isOn(this.options.get('batchmode'))) yield* this.typed();
     }
   }

@@ -13,13 +13,21 @@ import type { SshOptions } from './options';
 
 const KEEPALIVE = { keepaliveInterval: 5000, keepaliveCountMax: 3 };
 
+const NO_COMMON_ALGORITHM = /^Handshake failed: no matching /;
+
 const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
   ...(['ssh-ed25519', 'ecdsa-sha2-nistp256', 'ecdsa-sha2-nistp384', 'ecdsa-sha2-nistp521'] as const),
   ...(['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa'] as const),
 ];
 
 /** The server was reached and trusted, and took none of the credentials. */
-export class LoginRefused extends Failure {}
+export class LoginRefused extends Failure {
+  /** The server and ssh_config both allow Kerberos, which only the system's ssh can try. */
+  allowsKerberos = false;
+}
+
+/** ssh2 and the server have no key exchange, cipher or type of host key in common. */
+export class NoCommonAlgorithm extends Failure {}
 
 export function connectTimeoutMs(options: SshOptions): number {
   return 1000 * Number(options.get('connecttimeout')) || CONNECT_TIMEOUT_MS;
@@ -84,7 +92,14 @@ export async function handshake(
       );
 
     client.once('ready', resolve).once('close', () => fail('the connection was closed'));
-    client.on('error', (error) => error.level === 'agent' || fail(networkReason(error)));
+    client.on('error', (error) => {
+      if (!NO_COMMON_ALGORITHM.test(error.message))
+        return error.level === 'agent' || fail(networkReason(error));
+      const advice = 'Install OpenSSH, whose ssh may have one.';
+      reject(
+        new NoCommonAlgorithm('connection', `SSH to ${options.alias} failed. ${error.message}. ${advice}`),
+      );
+    });
     startClock();
     client.connect({
       ...{ sock, username: options.user, readyTimeout: 0, tryKeyboard: true, authHandler, hostVerifier },
@@ -106,16 +121,21 @@ export async function handshake(
 /** Otherwise a server with several keys may show one that known_hosts lacks, and look changed. */
 function knownTypesFirst(known: readonly KnownKey[]): ServerHostKeyAlgorithm[] {
   const isKnown = (algorithm: string): boolean =>
-    known.some(({ marker, type }) => !marker && type === algorithm.replace(/^rsa-sha2-.*/, 'ssh-rsa'));
+    known.some(
+      ({ marker, type, portless }) =>
+        !marker && !portless && type === algorithm.replace(/^rsa-sha2-.*/, 'ssh-rsa'),
+    );
   return HOST_KEY_ALGORITHMS.toSorted((a, b) => Number(isKnown(b)) - Number(isKnown(a)));
 }
 
-function refused({ alias, user }: SshOptions, { tried, accepted }: Credentials, reason?: string): Failure {
+function refused({ alias, user }: SshOptions, credentials: Credentials, reason?: string): Failure {
+  const { tried, accepted } = credentials;
   const offered =
     tried.size > 0 ? `pgplumb tried ${[...tried].join(', ')}` : 'There was no key or password to try';
-  return new LoginRefused(
+  const refusal = new LoginRefused(
     'connection',
     `${alias} refused the SSH login as ${user}${reason ? ` (${reason})` : ''}. ${offered}; the server takes ` +
       `${accepted.join(', ')}. Check the user's name and the key or password.`,
   );
+  return Object.assign(refusal, { allowsKerberos: credentials.allowsKerberos() });
 }

@@ -5,6 +5,7 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
+import ssh2 from 'ssh2';
 import { Failure } from '../../errors';
 import type { Prompts } from '../prompts';
 import { quote } from '../quote';
@@ -18,6 +19,8 @@ export interface KnownKey {
   key: Buffer;
   file: string;
   line: number;
+  /** Listed for the host with no port. ssh takes it where nothing is listed for the port, if it matches. */
+  portless: boolean;
 }
 
 function lookupName(options: SshOptions): string {
@@ -29,18 +32,35 @@ function hashed(name: string, salt: Buffer): string {
   return `|1|${salt.toString('base64')}|${createHmac('sha1', salt).update(name).digest('base64')}`;
 }
 
+/** ssh passes over a damaged line. ssh2 cannot parse a security key, which still counts. */
+function isWellFormed(type: string, key: string): boolean {
+  return type.startsWith('sk-') || !(ssh2.utils.parseKey(`${type} ${key}`) instanceof Error);
+}
+
+function lists(hosts: string, name: string): boolean {
+  return hosts.startsWith('|1|')
+    ? hosts === hashed(name, Buffer.from(hosts.split('|')[2] ?? '', 'base64'))
+    : matchesPatterns(name, hosts.split(','));
+}
+
 export async function knownKeys(options: SshOptions): Promise<KnownKey[]> {
-  const name = lookupName(options);
+  const names = [lookupName(options), options.get('hostkeyalias') ?? options.hostName.toLowerCase()];
   const known: KnownKey[] = [];
   for (const file of [...options.files('userknownhostsfile'), ...options.files('globalknownhostsfile')]) {
     const lines = ((await readFile(file, 'utf8').catch(ignore)) ?? '').split('\n');
     lines.forEach((text, index) => {
       const [, marker, hosts, type = '', key = ''] =
         /^\s*(?:(@\S+)\s+)?([^#\s]\S*)\s+(\S+)\s+(\S+)/.exec(text) ?? [];
-      const matches = hosts?.startsWith('|1|')
-        ? hosts === hashed(name, Buffer.from(hosts.split('|')[2] ?? '', 'base64'))
-        : matchesPatterns(name, hosts?.split(',') ?? []);
-      if (matches) known.push({ marker, type, key: Buffer.from(key, 'base64'), file, line: index + 1 });
+      const found = names.findIndex((name) => hosts && lists(hosts, name));
+      if (found < 0 || !isWellFormed(type, key)) return;
+      known.push({
+        marker,
+        type,
+        key: Buffer.from(key, 'base64'),
+        file,
+        line: index + 1,
+        portless: found > 0,
+      });
     });
   }
   return known;
@@ -67,13 +87,15 @@ export async function verifyHostKey(
     throw new Failure('connection', `${message} Ask the host's administrator.`);
   }
   const plain = known.filter((each) => !each.marker);
-  if (plain.some((each) => each.key.equals(key))) return;
-  const old = plain.find((each) => each.type === type) ?? plain[0];
+  const exact = plain.filter((each) => !each.portless);
+  if ((exact.length > 0 ? exact : plain).some((each) => each.key.equals(key))) return;
+  // As for ssh, a host that shows none of the types for which it is known has changed.
+  const old = exact.find((each) => each.type === type) ?? exact[0];
   if (old) {
     throw new Failure(
       'connection',
       `The host key of ${options.alias} has changed, so someone may be intercepting the connection. It is now ` +
-        `${fingerprint}, which differs from ${old.file}, line ${old.line}. If the change is expected, run ` +
+        `${fingerprint}, which differs from the ${old.type} key in ${old.file}, line ${old.line}. If the change is expected, run ` +
         `\`ssh-keygen -f ${quote(old.file)} -R ${quote(name)}\` and connect again.`,
     );
   }

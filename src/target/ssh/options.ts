@@ -15,6 +15,8 @@ export interface SshOptions {
   user: string;
   /** The account, and the way to it: one private address may be two hosts behind two bastions. */
   route: string;
+  /** Stops short of asking for a password where Kerberos may do without. */
+  prefersKerberos?: boolean;
   /** What makes the system's ssh reach the same place. Absent when it is not installed. */
   sshArguments?: string[];
   /** A directive by its lower-case name, unless it is unset or `none`. */

@@ -1,20 +1,23 @@
-// The system's ssh, for what ssh2 lacks: certificates, security keys, smart cards, a shared connection.
+// The system's ssh, for what ssh2 lacks: certificates, security keys, smart cards, Kerberos, some
+// forms of key and of key exchange, and a shared connection.
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
+import ssh2 from 'ssh2';
 import { outputOf, pipesOf, startProcess } from '../programs';
 import { ShellChannel } from '../shell/channel';
 import { ForwardingRefused, type Surroundings, type Transport } from '../transport';
 import { ignore, unlessAborted } from '../waiting';
 import { agentSocket } from './credentials';
 import { linkLost } from './handshake';
-import { knownKeys } from './known-hosts';
+import { isOn, knownKeys } from './known-hosts';
 import type { SshOptions } from './options';
 
 const BEYOND_SSH2 = ['certificatefile', 'pkcs11provider', 'knownhostscommand', 'revokedhostkeys'];
 const CERTIFICATE_OR_SECURITY_KEY = /^(sk-|\S+-cert-v01@)/m;
+const KEY_EXCHANGE_OF_SSH2 = /(^|,)(curve25519-|ecdh-sha2-|diffie-hellman-)/;
 
 /** ssh has no terminal to ask on, and the user's interactive settings must not apply. */
 const PLAIN_SESSION = [
@@ -26,6 +29,8 @@ export async function needsSystemSsh(hop: SshOptions, env: NodeJS.ProcessEnv): P
   if (!hop.sshArguments) return false;
   if (BEYOND_SSH2.some((name) => hop.get(name)) || hasSharedConnection(hop)) return true;
   if ((await knownKeys(hop)).some(({ marker }) => marker === '@cert-authority')) return true;
+  if (!KEY_EXCHANGE_OF_SSH2.test(hop.get('kexalgorithms') ?? 'curve25519-sha256')) return true;
+  if ((await Promise.all(hop.files('identityfile').map(isBeyondSsh2))).includes(true)) return true;
   const agent = agentSocket(hop, env);
   const publicFiles = hop.files('identityfile').flatMap((file) => [`${file}.pub`, `${file}-cert.pub`]);
   const publicKeys = await Promise.allSettled([
@@ -35,6 +40,22 @@ export async function needsSystemSsh(hop: SshOptions, env: NodeJS.ProcessEnv): P
   return publicKeys.some(
     (keys) => keys.status === 'fulfilled' && CERTIFICATE_OR_SECURITY_KEY.test(keys.value ?? ''),
   );
+}
+
+/** A private key in a form that ssh2 cannot read, such as PKCS#8. */
+async function isBeyondSsh2(file: string): Promise<boolean> {
+  const text = (await readFile(file, 'utf8').catch(ignore)) ?? '';
+  if (!/^-----BEGIN .*PRIVATE KEY-----/m.test(text)) return false;
+  const key = ssh2.utils.parseKey(text);
+  return key instanceof Error && !/passphrase/i.test(key.message);
+}
+
+export async function hasKerberosTicket(
+  hops: readonly SshOptions[],
+  env: NodeJS.ProcessEnv,
+): Promise<boolean> {
+  if (!hops.some((hop) => isOn(hop.get('gssapiauthentication')))) return false;
+  return (await outputOf('klist', ['-s'], env).catch(ignore)) !== undefined;
 }
 
 function hasSharedConnection(options: SshOptions): boolean {

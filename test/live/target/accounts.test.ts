@@ -97,7 +97,10 @@ describe.skipIf(!IS_ROOT)('accounts on a server (needs root, to make them in a n
       const results = await Promise.all(jobs.map((job) => job.finish()));
       expect(results.map(({ output }) => output.split('\n')[0])).toEqual(['root', 'root']);
       expect(JSON.stringify(results)).not.toContain('ecret');
-      expect(requests).toMatchObject([{ key: 'sudo:guarded@lab', retry: false }, { retry: true }]);
+      expect(requests).toMatchObject([
+        { key: expect.stringMatching(/^sudo:guarded@lab guarded@127.0.0.1:\d+$/), retry: false },
+        { retry: true },
+      ]);
     });
 
     test.each([
