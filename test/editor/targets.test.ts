@@ -63,6 +63,11 @@ beforeAll(async () => {
 
 pictureFailures(() => editor);
 
+it("keeps a stranger on this machine out of the lab's editor", async () => {
+  const response = await fetch(editor.page.url(), { redirect: 'manual' });
+  expect(response.headers.get('location')).toContain('login');
+});
+
 afterAll(async () => {
   for (const part of [editor, sshd, pg]) await part?.stop();
   for (const folder of [workspace, home]) await folder?.remove();

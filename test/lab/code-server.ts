@@ -39,6 +39,8 @@ export async function startCodeServer(options: CodeServerOptions): Promise<CodeS
     ...Object.fromEntries(inherited),
     HOME: scratch.path,
     PGPASSWORD: LAB_PASSWORD,
+    // Its own, for the login page: it gives a terminal to whoever gets in.
+    PASSWORD: LAB_PASSWORD,
     EXTENSIONS_GALLERY: '{}',
     ...options.env,
   };
@@ -53,7 +55,7 @@ export async function startCodeServer(options: CodeServerOptions): Promise<CodeS
 
   const address = `127.0.0.1:${await freePort()}`;
   const flags = [
-    ...['--auth', 'none', '--bind-addr', address],
+    ...['--auth', 'password', '--bind-addr', address],
     ...['--disable-telemetry', '--disable-update-check', '--disable-getting-started-override'],
     ...(options.workspaceTrust ? [] : ['--disable-workspace-trust']),
   ];

@@ -1,6 +1,7 @@
 // Containers made of real namespaces, with no engine. They need root.
 import { chmod, mkdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { LAB_PASSWORD } from './password';
 import { serverAccount, systemPostgres } from './postgres';
 import { findProgram, freePort, type Program, runProgram, startProgram, waitUntilReady } from './processes';
 import { scratchFolder } from './scratch';
@@ -33,17 +34,21 @@ export async function startPostgresContainer({ published = false, distant = fals
   const { uid, gid } = serverAccount()!;
   const port = published ? await freePort() : 5432;
   const asServer = `setpriv --reuid ${uid} --regid ${gid} --clear-groups ${systemPostgres()}`;
+  // Anyone on the machine can reach a published port.
+  const guarded = `--auth-local trust --auth-host scram-sha-256 --pwfile /run/postgresql/password`;
   const script = `
     ${published ? '' : 'busybox ip link set lo up'}
     mount -t tmpfs -o mode=755 tmpfs /run
     mount -t tmpfs tmpfs ${scratch.path}
     ${distant ? 'cat /proc/sys/kernel/random/uuid >/run/boot; mount --bind /run/boot /proc/sys/kernel/random/boot_id' : ''}
     install -d -o ${uid} /run/postgresql
-    ${asServer}/initdb -D ${scratch.path}/data -U postgres -A trust -E UTF8 --no-locale --no-sync >/dev/null
+    printenv PGPASSWORD >/run/postgresql/password
+    ${asServer}/initdb -D ${scratch.path}/data -U postgres ${published ? guarded : '-A trust'} -E UTF8 --no-locale --no-sync >/dev/null
     exec ${asServer}/postgres -D ${scratch.path}/data -h ${published ? '127.0.0.1' : '127.0.0.1,::1'} -p ${port} -k /run/postgresql`;
   const namespaces = [...UNSHARE, '--ipc', ...(published ? [] : ['--net'])];
   const program = startProgram('unshare', [...namespaces, 'sh', '-ec', script], {
     cwd: '/',
+    env: { ...process.env, PGPASSWORD: LAB_PASSWORD },
     stopSignal: 'KILL',
   });
   await waitUntilReady('The container', program, () =>

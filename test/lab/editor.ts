@@ -2,6 +2,7 @@
 import type { FrameLocator, Page } from 'playwright-core';
 import { launchBrowser } from './browser';
 import { startCodeServer } from './code-server';
+import { LAB_PASSWORD } from './password';
 import { packagedExtension } from './package';
 
 const THEMES = {
@@ -77,6 +78,7 @@ export async function startEditor(options: EditorOptions): Promise<Editor> {
   const page = await browser.newPage({ viewport, permissions, reducedMotion: 'reduce' });
   page.setDefaultTimeout(TIMEOUT_MS);
   try {
+    await page.request.post(`${server.url}/login`, { form: { password: LAB_PASSWORD } });
     await page.goto(`${server.url}/?folder=${encodeURIComponent(folder)}`);
     await workbenchReady(page);
   } catch (error) {
