@@ -50,20 +50,14 @@ rules:
         text: >-
           Read files with `pread`, or map each file once and keep the mapping. Failing that, use several
           processes in place of threads: each has a lock of its own.
-      - label: Bare metal
+      - label: In its environment
         text: >-
-          If the flame graph shows `malloc` or `free` calling `mmap`, have glibc keep blocks of up to 32 MB
-          instead of mapping each afresh. From Linux 6.4, most page faults no longer need the lock.
+          If the flame graph shows `malloc` or `free` calling `mmap`, have glibc keep blocks of up to 32 MB instead of
+          mapping each afresh, at the price of memory that is returned later. Restart that program with these variables;
+          in a container or a pod, add them to its definition. From Linux 6.4, most page faults no longer need the lock.
         code: export MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456
-      - label: Docker
-        text: The same, for a container.
-        code: docker run -e MALLOC_MMAP_THRESHOLD_=33554432 -e MALLOC_TRIM_THRESHOLD_=268435456 IMAGE
-      - label: Kubernetes
-        text: The same, for a pod. Check its CPU limit too, since a thread that is throttled keeps the lock meanwhile.
-        code: |-
-          env:
-            - { name: MALLOC_MMAP_THRESHOLD_, value: '33554432' }
-            - { name: MALLOC_TRIM_THRESHOLD_, value: '268435456' }
+      - label: Under a CPU limit
+        text: Check its CPU quota too, with the playbook `cpu-scheduling`. A thread that is throttled keeps the lock meanwhile.
 
   - id: lock-wait
     title: Waiting for a lock
