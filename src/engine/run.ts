@@ -179,7 +179,7 @@ export class Run {
     }
     this.update({
       status: cancelled ? 'cancelled' : failure ? 'failed' : 'done',
-      failure: failure && { kind: failure.kind, message: failure.message },
+      failure: failure && { kind: failure.kind, message: failure.message, redacted: failure.redacted },
       finishedAt: new Date().toISOString(),
       target: this.target?.summary ?? this.record.target,
       steps,

@@ -108,7 +108,14 @@ export const investigationSchema = z.object({
   finishedAt: z.iso.datetime().optional(),
   status: z.enum(['running', 'paused', 'done', 'failed', 'cancelled']),
   /** The one message of a run that ended early. */
-  failure: z.object({ kind: z.enum(['input', 'connection', 'cancelled']), message: prose }).optional(),
+  failure: z
+    .object({
+      kind: z.enum(['input', 'connection', 'cancelled']),
+      message: prose,
+      /** The message without what a server or the user wrote, where that was marked. */
+      redacted: prose.optional(),
+    })
+    .optional(),
   playbook: z.object({ id: z.string(), title: z.string(), summary: prose }),
   target: targetSummarySchema.optional(),
   subject: subjectSchema,

@@ -1,6 +1,6 @@
 // A statement that the server could not finish is evidence. One that is simply wrong is bad input.
 import * as z from 'zod';
-import { Failure } from '../../errors';
+import { Failure, marked } from '../../errors';
 import type { WorkloadResult } from '../observe';
 
 /** PostgreSQL's own code for a connection that failed. */
@@ -33,7 +33,9 @@ export function readFailure(
     const advice = sqlState === '25006' ? ' Allow writes (--allow-writes) to run it and roll it back.' : '';
     throw new Failure(
       'input',
-      `PostgreSQL rejected the statement: ${message} (SQLSTATE ${sqlState}).${advice}`,
+      marked(
+        (hide) => `PostgreSQL rejected the statement: ${hide(message)} (SQLSTATE ${sqlState}).${advice}`,
+      ),
     );
   }
   // A full disk has the same code. The segment's name is the same in every language.

@@ -1,7 +1,7 @@
 // One authenticated connection. Requests that are sent together cost one round trip.
 import type { Duplex } from 'node:stream';
 import pg from 'pg';
-import { Failure, Unavailable } from '../../errors';
+import { Failure, marked, Unavailable } from '../../errors';
 import { CLOSE_TIMEOUT_MS, MAX_RESULT_BYTES, SILENCE_MS } from '../limits';
 import type { QueryResult } from '../target';
 import { ahead, ignore, unlessAborted, within } from '../waiting';
@@ -67,7 +67,7 @@ export class Connection {
     const tally = this.countRows(MAX_RESULT_BYTES);
     const rows = await this.statement(sql, values, timeoutMs).catch((error: unknown) => {
       throw isSqlError(error)
-        ? new Unavailable(`PostgreSQL said: ${error.message}.`, { cause: error })
+        ? new Unavailable(`PostgreSQL said: ${error.message} (SQLSTATE ${error.code}).`, { cause: error })
         : error;
     });
     refuseOversized(tally);
@@ -133,8 +133,11 @@ export class Connection {
     const said = error instanceof pg.DatabaseError || (error as Error).message === 'it stopped answering';
     return (this.failure ??= new Failure(
       'connection',
-      `The connection to PostgreSQL was lost${said ? `: ${(error as Error).message}` : ''}. ` +
-        'Nothing was committed. Check that the server is up and reachable, then run again.',
+      marked(
+        (hide) =>
+          `The connection to PostgreSQL was lost${said ? `: ${hide(error as Error)}` : ''}. ` +
+          'Nothing was committed. Check that the server is up and reachable, then run again.',
+      ),
     ));
   }
 }

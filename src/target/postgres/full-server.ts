@@ -1,6 +1,6 @@
 // A server with no connection to spare, and its sessions as a shell sees them:
 //   postgres: 15/main: app shop 10.0.0.7(40312) idle in transaction
-import { Failure } from '../../errors';
+import { Failure, type MarkedMessage } from '../../errors';
 import { sh } from '../quote';
 
 /** Whose limit was reached. */
@@ -9,7 +9,7 @@ export type ConnectionLimit = 'server' | 'role' | 'database' | 'pooler';
 export class TooManyConnections extends Failure {
   constructor(
     readonly limit: ConnectionLimit,
-    message: string,
+    message: string | MarkedMessage,
   ) {
     super('connection', message);
   }

@@ -2,7 +2,7 @@
 import type { Duplex } from 'node:stream';
 import { TLSSocket } from 'node:tls';
 import pg from 'pg';
-import { Failure, messageOf } from '../../errors';
+import { Failure, type Hide, marked, messageOf } from '../../errors';
 import { networkReason } from '../dial';
 import { CONNECT_TIMEOUT_MS, PASSWORD_ATTEMPTS } from '../limits';
 import type { Surroundings } from '../transport';
@@ -63,13 +63,16 @@ export class Login {
           ? await unlessAborted(signal, prompts.secret({ ...request, retry: asked > 0 }))
           : undefined;
         if (this.password) continue;
-        const problem = wrong ? `rejected the password for ${user}` : `wants a password for ${user}`;
+        const problem = wrong ? 'rejected the password' : 'wants a password';
         const advice = stored.tooOpen
           ? `${passfile} was passed over because others can read it: chmod 600 it.`
           : `Give the right one when asked, in PGPASSWORD, or in ${passfile} under the host ${passfileHosts[0]}.`;
         throw new Failure(
           'connection',
-          `PostgreSQL at ${description} ${problem}. ${advice}${strayNote(this.settings)}`,
+          marked(
+            (hide) =>
+              `PostgreSQL at ${hide(description)} ${problem} for ${hide(user)}. ${hide(advice + strayNote(this.settings))}`,
+          ),
         );
       }
     }
@@ -149,16 +152,21 @@ export class Login {
     }
     if (!(error instanceof pg.DatabaseError) || error.code === '57P03')
       return new Unreachable(networkReason(error));
-    const refusal = `PostgreSQL at ${description} refused the connection: ${error.message}.`;
+    const refusal = (hide: Hide): string =>
+      `PostgreSQL at ${hide(description)} refused the connection: ${hide(error)}.`;
     const limit = limitReached(error);
-    if (limit) return new TooManyConnections(limit, refusal);
+    if (limit) return new TooManyConnections(limit, marked(refusal));
     const advice =
       error.code === '3D000'
         ? 'Name the database in the connection string.'
         : error.code === NO_HBA_ENTRY
           ? "Check the user's name, and the server's pg_hba.conf."
           : '';
-    return new Failure('connection', `${refusal} ${advice}`.trim() + strayNote(this.settings));
+    const note = strayNote(this.settings);
+    return new Failure(
+      'connection',
+      marked((hide) => `${refusal(hide)} ${advice}`.trim() + (note && hide(note))),
+    );
   }
 }
 

@@ -1,6 +1,6 @@
 // Words the server's refusal of the user's statement.
 import type pg from 'pg';
-import { StatementFailure } from '../../errors';
+import { type Hide, marked, StatementFailure } from '../../errors';
 import type { PreparedStatement } from '../../sql/prepare';
 import { timeoutBehind, type Timeout, type Timeouts } from './timeouts';
 
@@ -18,7 +18,10 @@ export function statementFailure(error: pg.DatabaseError, run: FailedRun): State
   const limit = timeoutBehind(error.code, elapsedMs, run.timeouts)?.serverLimit;
   const serverMessage = `${withoutValues(error.message, statement)}${limit ? ` (${limit})` : ''}`;
   const details = { sqlState: error.code ?? '', serverMessage, sql, elapsedMs };
-  return new StatementFailure(withoutValues(describe(error, run), statement), details);
+  return new StatementFailure(
+    marked((hide) => withoutValues(describe(error, run, hide), statement)),
+    details,
+  );
 }
 
 function describeTimeout(sqlState: string | undefined, { ms, serverLimit }: Timeout, run: FailedRun): string {
@@ -34,15 +37,15 @@ function describeTimeout(sqlState: string | undefined, { ms, serverLimit }: Time
     : `The statement was stopped at its timeout of ${ms / 1000} s. Raise it (--timeout, or the target's statementTimeoutSeconds), or try it on less data.`;
 }
 
-function describe(error: pg.DatabaseError, run: FailedRun): string {
+function describe(error: pg.DatabaseError, run: FailedRun, hide: Hide): string {
   const { statement } = run;
   const timeout = timeoutBehind(error.code, run.elapsedMs, run.timeouts);
   if (timeout) return describeTimeout(error.code, timeout, run);
   if (error.code === '25006' && !statement.writes) {
-    return `The statement writes, and was stopped: ${error.message}. Allow writes (--allow-writes) to run it and roll it back.`;
+    return `The statement writes, and was stopped: ${hide(error)}. Allow writes (--allow-writes) to run it and roll it back.`;
   }
-  const hint = error.hint ?? listHint(error, statement);
-  return `PostgreSQL rejected the statement: ${error.message} (SQLSTATE ${error.code}).${hint ? ` ${hint}` : ''}`;
+  const hint = error.hint ? hide(error.hint) : listHint(error, statement);
+  return `PostgreSQL rejected the statement: ${hide(error.message)} (SQLSTATE ${error.code}).${hint ? ` ${hint}` : ''}`;
 }
 
 /** Some drivers expand `IN (:ids)` into a list, which PostgreSQL itself does not. */

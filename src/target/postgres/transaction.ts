@@ -1,5 +1,5 @@
 // The transaction in which the user's SQL runs: never committed, and under timeouts.
-import { Failure, Unavailable } from '../../errors';
+import { Failure, marked, Unavailable } from '../../errors';
 import type { PreparedStatement } from '../../sql/prepare';
 import { quoteLiteral } from '../../sql/tokens';
 import { IDLE_IN_TRANSACTION_TIMEOUT_MS, MAX_RESULT_BYTES, SILENCE_MS } from '../limits';
@@ -196,12 +196,18 @@ export class Transaction {
 
 function refuseToBegin(error: unknown): never {
   throw isSqlError(error)
-    ? new Failure('input', `No transaction could be started: ${error.message}.`)
+    ? new Failure(
+        'input',
+        marked((hide) => `No transaction could be started: ${hide(error)}.`),
+      )
     : error;
 }
 
 function refuseSetting(error: unknown): never {
   throw isSqlError(error)
-    ? new Failure('input', `PostgreSQL rejected a SET that comes before the statement: ${error.message}.`)
+    ? new Failure(
+        'input',
+        marked((hide) => `PostgreSQL rejected a SET that comes before the statement: ${hide(error)}.`),
+      )
     : error;
 }
