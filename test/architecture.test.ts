@@ -62,6 +62,14 @@ test('views know only the record', () => {
   ).toEqual([]);
 });
 
+test('redaction knows only the record, and how to read SQL', () => {
+  expect(straysFrom(/^redact\//, /^(redact|record|sql)\/|^objects\.ts$/)).toEqual([]);
+});
+
+test('the record imports no other folder', () => {
+  expect(straysFrom(/^record\//, /^record\/|^[^/]+$/)).toEqual([]);
+});
+
 test('views name no probe and no playbook', async () => {
   const ids = [...PROBES.keys(), ...(await builtInPlaybooks()).map(({ id }) => id)].filter((id) =>
     /-|triage/.test(id),

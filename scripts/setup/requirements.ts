@@ -52,6 +52,7 @@ export const LIVE: Requirement[] = [
   ...TRACERS,
   ...COMPILER,
   ...BROWSER,
+  file('/usr/share/i18n/locales/de_DE', 'locales'),
   ...['pgbouncer', 'tcsh', 'fish', 'zsh', 'sudo', 'openssl', 'busybox'].map((name) => program(name)),
 ];
 

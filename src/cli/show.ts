@@ -1,34 +1,20 @@
 // pgplumb show: a saved record, with no connection.
-import { Option, type Command } from 'commander';
-import { readRecord, recordJson } from '../record/file';
-import type { Investigation } from '../record/investigation';
-import { redact } from '../record/redact';
-import { renderMarkdown } from '../view/markdown/record';
-import { renderReport } from '../view/report';
-import { renderText } from '../view/text/record';
+import type { Command } from 'commander';
+import { exportedRecord, type ExportOptions } from '../app/export';
+import { readRecord } from '../record/file';
+import { withFormatFlags } from './format-flags';
 import { exitStatusOf, terminalStyle } from './output';
 
-const FORMATS = {
-  text: (record: Investigation): string => renderText(record, terminalStyle()),
-  markdown: renderMarkdown,
-  html: renderReport,
-  json: recordJson,
-};
-
-async function show(file: string, flags: { format: keyof typeof FORMATS; redact?: boolean }): Promise<void> {
+async function show(file: string, flags: ExportOptions): Promise<void> {
   const record = await readRecord(file);
-  process.stdout.write(await FORMATS[flags.format](flags.redact ? redact(record) : record));
+  process.stdout.write(await exportedRecord(record, { ...flags, terminal: terminalStyle() }));
   process.exitCode = exitStatusOf(record);
 }
 
 export function addShowCommand(program: Command): void {
-  program
+  const command = program
     .command('show')
     .description('print a saved investigation')
-    .argument('<record>', 'a .plumb.json file')
-    .addOption(
-      new Option('--format <format>', 'how to print it').choices(Object.keys(FORMATS)).default('text'),
-    )
-    .option('--redact', 'leave out literals, host names, user names and addresses')
-    .action(show);
+    .argument('<record>', 'a .plumb.json file');
+  withFormatFlags(command).action(show);
 }

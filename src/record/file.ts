@@ -35,9 +35,21 @@ export async function readRecord(file: string): Promise<Investigation> {
   return parseRecord(await readText(file, MAX_RECORD_BYTES), file);
 }
 
-export function recordJson(record: Investigation): string {
-  return `${JSON.stringify(record, null, 2)}\n`;
+/** JSON lets these controls stand as they are, and a terminal would obey them. */
+const UNESCAPED_CONTROLS = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
+
+export function escapeControls(json: string): string {
+  return json.replace(
+    UNESCAPED_CONTROLS,
+    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }
+
+export function jsonText(data: object): string {
+  return `${escapeControls(JSON.stringify(data, null, 2))}\n`;
+}
+
+export const recordJson: (record: Investigation) => string = jsonText;
 
 /** The old file stays whole until the new one is. */
 export async function writeRecord(file: string, record: Investigation): Promise<void> {

@@ -2,32 +2,38 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { installedFile } from '../installation';
+import type { Comparison } from '../record/compare';
+import { escapeControls } from '../record/file';
 import type { Investigation } from '../record/investigation';
+import { comparisonHeadline } from './comparison-wording';
 import { Html, html } from './html';
 import { outlineOf } from './outline';
-import { emptyMemory } from './page/page';
+import { comparisonHtml } from './page/comparison';
+import { emptyMemory, type Page } from './page/page';
 import { recordHtml } from './page/record';
+import { printableCopy } from './printable';
 
 function hashOf(source: string): string {
   return `'sha256-${createHash('sha256').update(source).digest('base64')}'`;
 }
 
-export async function renderReport(record: Investigation): Promise<string> {
+async function reportOf(
+  title: string,
+  shown: Investigation | Comparison,
+  draw: (page: Page) => Html,
+): Promise<string> {
   const built = (name: string): Promise<string> => readFile(installedFile('dist', name), 'utf8');
   const [script, styles] = await Promise.all([built('report.js'), built('report.css')]);
   const policy = `default-src 'none'; style-src ${hashOf(styles)}; script-src ${hashOf(script)}; base-uri 'none'; form-action 'none'`;
-  const content = recordHtml(
-    { surface: 'report', teaching: true, memory: emptyMemory(), flames: new Map() },
-    { record, live: false, playbooks: {} },
-  );
-  const data = JSON.stringify(record).replaceAll('<', '\\u003c');
+  const content = draw({ surface: 'report', teaching: true, memory: emptyMemory(), flames: new Map() });
+  const data = escapeControls(JSON.stringify(shown)).replaceAll('<', '\\u003c');
   return html`<!doctype html>
     <html lang="en">
       <head>
         <meta charset="utf-8" />
         <meta http-equiv="Content-Security-Policy" content="${policy}" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>${outlineOf(record).verdict.headline} · pgplumb</title>
+        <title>${title} · pgplumb</title>
         ${new Html(`<style>${styles}</style>`)}
       </head>
       <body>
@@ -35,4 +41,18 @@ export async function renderReport(record: Investigation): Promise<string> {
         ${new Html(`<script id="record" type="application/json">${data}</script><script>${script}</script>`)}
       </body>
     </html> `.markup;
+}
+
+export function renderReport(original: Investigation): Promise<string> {
+  const record = printableCopy(original);
+  return reportOf(outlineOf(record).verdict.headline, record, (page) =>
+    recordHtml(page, { record, live: false, playbooks: {} }),
+  );
+}
+
+export function renderComparisonReport(original: Comparison): Promise<string> {
+  const comparison = printableCopy(original);
+  return reportOf(comparisonHeadline(comparison.findings), comparison, (page) =>
+    comparisonHtml(page, comparison),
+  );
 }

@@ -1,6 +1,8 @@
-// The script of an exported report, which carries its record with it.
+// The script of an exported report, which carries its record or comparison with it.
+import type { Comparison } from '../record/compare';
 import type { Investigation } from '../record/investigation';
 import type { Intent } from '../view/intents';
+import { comparisonHtml } from '../view/page/comparison';
 import { recordHtml } from '../view/page/record';
 import { partOf } from './dom';
 import { enableInteraction } from './interaction';
@@ -8,7 +10,7 @@ import { textToCopy } from './messages';
 import { reveal } from './reveal';
 import { Screen } from './screen';
 
-const record = JSON.parse(partOf(document, '#record').textContent) as Investigation;
+const shown = JSON.parse(partOf(document, '#record').textContent) as Investigation | Comparison;
 const screen = new Screen(partOf(document, 'main'), 'report');
 
 async function copy(text: string): Promise<void> {
@@ -20,7 +22,7 @@ async function copy(text: string): Promise<void> {
   }
 }
 
-function send(intent: Intent): void {
+function send(record: Investigation, intent: Intent): void {
   if (intent.type === 'toggleTeaching') {
     screen.teaching = !screen.teaching;
     screen.redraw();
@@ -29,5 +31,14 @@ function send(intent: Intent): void {
   }
 }
 
-enableInteraction(screen, { send, reveal: (place) => reveal(screen, record, place) });
-screen.show((page) => recordHtml(page, { record, live: false, playbooks: {} }));
+if ('steps' in shown) {
+  enableInteraction(screen, {
+    send: (intent) => send(shown, intent),
+    reveal: (place) => reveal(screen, shown, place),
+  });
+  screen.show((page) => recordHtml(page, { record: shown, live: false, playbooks: {} }));
+} else {
+  // A comparison has no buttons, and no links to its parts.
+  enableInteraction(screen, { send: () => undefined, reveal: () => undefined });
+  screen.show((page) => comparisonHtml(page, shown));
+}

@@ -27,6 +27,8 @@ export interface PostgresOptions {
   hba?: string[];
   /** Files to put in the data folder, private to the server: `server.key`, `pg_ident.conf`... */
   files?: Record<string, string>;
+  /** Added to the server's environment, such as LOCPATH. */
+  env?: NodeJS.ProcessEnv;
   /** Starts as a streaming standby of this cluster. */
   standbyOf?: Postgres;
 }
@@ -71,7 +73,11 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
   const scratch = await scratchFolder('postgres');
   const dataDir = path.join(scratch.path, 'data');
   const account = serverAccount();
-  const asServer = { ...account, cwd: scratch.path, env: { PATH: process.env.PATH, LC_ALL: 'C' } };
+  const asServer = {
+    ...account,
+    cwd: scratch.path,
+    env: { PATH: process.env.PATH, LC_ALL: 'C', ...options.env },
+  };
   if (account) await chown(scratch.path, account.uid, account.gid);
 
   if (options.standbyOf) {

@@ -3,7 +3,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readRecord } from '../../src/record/file';
-import { redact } from '../../src/record/redact';
+import { redact } from '../../src/redact/redact';
 import { factsIn } from '../investigate';
 import { pgplumb } from '../lab/cli';
 import { startPostgres, type Postgres } from '../lab/postgres';

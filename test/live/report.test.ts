@@ -85,6 +85,35 @@ async function seriousFaults() {
 }
 
 describe('the exported report', () => {
+  it('shows a comparison, with its flame graph', async () => {
+    const sides = [10, 70].map((weight) =>
+      record({ steps: [step('profile', { blocks: [flame({ 'postgres;ExecScan': weight })] })] }),
+    );
+    const files = await Promise.all(sides.map((side, at) => save(`${at}.plumb.json`, JSON.stringify(side))));
+    await open((await pgplumb(['compare', ...files, '--format', 'html'])).stdout);
+    await shows('h1', 'No verdict changed');
+    await frame('ExecScan').waitFor();
+  });
+
+  it.each(['text', 'markdown', 'html', 'json'])(
+    'has no control character, nor has the format %s',
+    async (format) => {
+      const hostile = await save(
+        'a.plumb.json',
+        JSON.stringify(tainted(everything(), '\u001b]0;x\u0007\u009b2J\u202e\0')),
+      );
+      const plain = await save('b.plumb.json', JSON.stringify(everything()));
+      for (const command of [
+        ['show', hostile],
+        ['compare', plain, hostile],
+      ]) {
+        const { stdout } = await pgplumb([...command, '--format', format]);
+        expect(stdout).toContain('A CPU quota holds it back');
+        expect(stdout.match(/(?![\n\t])[\p{Cc}\u202e]/gu)).toBeNull();
+      }
+    },
+  );
+
   it('zooms and searches a flame graph, by mouse and by keyboard', async () => {
     await openReport(everything());
     await frame('logger').click();

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { describe, expect, it } from 'vitest';
+import { compareRecords } from '../../src/record/compare';
 import { codeSpan, paragraphsOf, phrasesOf } from '../../src/record/prose';
+import { renderComparisonMarkdown } from '../../src/view/markdown/comparison';
 import { renderMarkdown } from '../../src/view/markdown/record';
 import { fenced, inline } from '../../src/view/markdown/syntax';
 import { everything, tainted } from './constructed';
@@ -28,6 +30,23 @@ describe('an investigation as Markdown', () => {
     expect(tagsIn(renderMarkdown(tainted(everything(), hostile)))).toEqual(
       tagsIn(renderMarkdown(everything())),
     );
+  });
+
+  it('gives a comparison its verdicts, facts and plan, with text that stays text', () => {
+    const [before, after] = [everything(), everything()];
+    after.findings[0] = { ...after.findings[0], verdict: 'ruled-out', severity: 'info' };
+    [before.steps[0].facts, after.steps[0].facts] = [
+      { waitMs: 800, app: 'a' },
+      { waitMs: 8, app: '<b> | c' },
+    ];
+    const page = markdown.render(renderComparisonMarkdown(compareRecords(before, after)));
+    expect(page).toMatch(/<h1>1 problem resolved/);
+    expect(page).toMatch(/<strong>Resolved<\/strong>: .*A CPU quota holds it back → Ruled out/);
+    expect(page.match(/(?<=<td>).*(?=<\/td>)/g)).toEqual([
+      ...['wait', '800 ms', '8 ms', '100× lower'],
+      ...['app', 'a', '&lt;b&gt; | c', ''],
+    ]);
+    expect(page).toMatch(/The plan kept its shape.*Seq Scan on costly/s);
   });
 
   it('makes nothing but a paragraph and code of any line', () => {

@@ -7,7 +7,6 @@ import { planSummary } from '../plan-wording';
 import { printableCopy } from '../printable';
 import { chartLines } from '../text/blocks';
 import { planTreeLines } from '../text/plan';
-import { Terminal } from '../text/terminal';
 import {
   describeContext,
   describeCost,
@@ -19,12 +18,8 @@ import {
   SEVERITY_WORDS,
   STATUS_WORDS,
 } from '../wording';
-import { fenced, inline, list, prose, table } from './syntax';
+import { chart, fenced, inline, list, type Parts, prose, table } from './syntax';
 
-/** Markdown's blocks, which blank lines will part. */
-type Parts = (string | false | undefined)[];
-
-const CHARTS = new Terminal({ color: false, width: 110 });
 const COMMANDS_SHOWN = 4;
 
 function findingParts(finding: Finding, heading: string): Parts {
@@ -66,7 +61,7 @@ function blockParts(blocks: Block[]): Parts {
     const tabular = block.kind === 'table' && block.rows.length > 0;
     return [
       `**${inline(block.title)}**`,
-      tabular ? tableOf(block) : fenced(chartLines(CHARTS, block).join('\n')),
+      tabular ? tableOf(block) : chart((terminal) => chartLines(terminal, block)),
     ];
   });
 }
@@ -76,7 +71,7 @@ function planParts(plan: Plan): Parts {
   return [
     list(planSummary(plan).map(({ label, value }) => `${label}: **${value}**`)),
     ...[hottestChange?.note, ...doubts].map((warning) => warning && `> ${inline(warning)}`),
-    fenced(planTreeLines(CHARTS, plan).join('\n')),
+    chart((terminal) => planTreeLines(terminal, plan)),
     ...prose(plan.timer?.note),
     list(
       plan.advice.map((advice) => inline(joined([advice.headline, describeSaving(advice), advice.remedy]))),

@@ -56,8 +56,14 @@ function findingLines(terminal: Terminal, findings: FindingChange[]): string[] {
   );
 }
 
-function factLines(terminal: Terminal, facts: FactChange[]): string[] {
+/** What to say of the facts that are not listed. */
+export function slightChanges(facts: FactChange[]): string | false {
+  if (facts.length === 0) return 'No fact changed.';
   const slight = facts.filter((fact) => fact.slight).length;
+  return slight > 0 && `${counted(slight, 'figure')} moved only slightly; --json lists every change.`;
+}
+
+function factLines(terminal: Terminal, facts: FactChange[]): string[] {
   const groups = byQuestion(facts.filter((fact) => !fact.slight)).map(([question, changes]) => {
     const rows = changes
       .map(describeFact)
@@ -70,17 +76,10 @@ function factLines(terminal: Terminal, facts: FactChange[]): string[] {
       ]);
     return [...terminal.wrap(question), ...terminal.columns(rows)];
   });
-  return spaced([
-    ...groups,
-    terminal.wrap(
-      slight > 0 && `${counted(slight, 'figure')} moved only slightly; --json lists every change.`,
-      'dim',
-    ),
-    terminal.wrap(facts.length === 0 && 'No fact changed.', 'dim'),
-  ]);
+  return spaced([...groups, terminal.wrap(slightChanges(facts), 'dim')]);
 }
 
-function planLines(terminal: Terminal, plan: PlanChange): string[] {
+export function planLines(terminal: Terminal, plan: PlanChange): string[] {
   const figures = (side: NodeChange['before']): Cell => ({
     text: joined(Object.values(describeNodeFigures(side)), ', '),
   });
@@ -96,7 +95,7 @@ function planLines(terminal: Terminal, plan: PlanChange): string[] {
   ];
 }
 
-function flameLines(terminal: Terminal, flame: FlameChange): string[] {
+export function flameLines(terminal: Terminal, flame: FlameChange): string[] {
   const rows = heaviestStacks(differentialStacks(flame)).map(({ stack, before, weight }): Cell[] => [
     { text: formatFigure(before, flame.unit), right: true },
     { text: formatFigure(weight, flame.unit), right: true },

@@ -1,6 +1,6 @@
 // Users, hosts and addresses, known by the words around them or by their shape.
 import { isIP } from 'node:net';
-import { type NameKind, standIn, type Terms } from './redact-terms';
+import { type NameKind, standIn, type Terms } from './terms';
 
 /** The first group of each is the name. */
 const NAMED_IN_TEXT: readonly [NameKind, RegExp][] = [
@@ -26,6 +26,8 @@ const HOME_FOLDER = /(?<=\/home\/|[/\\]Users[/\\])[^\s/\\'"`:;,)]+(?: [^\s/\\]+(
 /** Not a kernel's version, such as 5.15.153.1-microsoft. */
 const IPV4 = /(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d|-[a-z])/gi;
 const IPV6 = /(?<![\w:])(?=[a-f:]{0,39}\d)[\da-f]{0,4}(?::[\da-f]{0,4}){2,7}(?![\w:])/gi;
+/** How /proc/PID/cgroup starts its line. */
+const CGROUP_V2 = '0::';
 const MAC = /(?<![\w:])[\da-f]{2}(?::[\da-f]{2}){5}(?![\w:])/gi;
 /** Not a symbol, such as clock_gettime@plt, or a systemd unit. */
 const MAILBOX =
@@ -47,7 +49,8 @@ export function collectNames(text: string, terms: Terms): void {
 }
 
 export function withoutAddresses(text: string): string {
-  const ifAddress = (found: string): string => (isIP(found) ? standIn('address') : found);
+  const ifAddress = (found: string): string =>
+    isIP(found) && found !== CGROUP_V2 ? standIn('address') : found;
   return text
     .replace(PASSWORD, '…')
     .replace(HOME_FOLDER, standIn('user'))

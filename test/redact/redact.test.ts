@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { Failure, marked } from '../../src/errors';
 import { readPlan } from '../../src/plan/read';
 import { investigationSchema, type Investigation, type Step } from '../../src/record/investigation';
-import { redact } from '../../src/record/redact';
+import { redact } from '../../src/redact/redact';
 import { lastSubject } from '../sql/subject-helpers';
+import { finding } from '../view/constructed';
 
 function constructedRecord(step: Partial<Step> = {}, rest: Partial<Investigation> = {}): Investigation {
   const words = { question: 'Is it pending?', why: '', howToRead: '', runs: '' };
@@ -67,9 +69,9 @@ test.each([
   ['Card 4111111111111111 is pending', 'Card … is …'],
   [
     'invalid input syntax for type integer: "a"b" (SQLSTATE 22P02)',
-    'invalid input syntax for type integer: "…" (SQLSTATE 22P02)',
+    'invalid input syntax for type integer: … (SQLSTATE 22P02)',
   ],
-  ['Key (id)=(7) already exists', 'Key (id)="…" already exists'],
+  ['Key (id)=(7) already exists', 'Key (id)=(…) already exists'],
 ])('%j becomes %j', (text, expected) => expect(message(text)).toBe(expected));
 
 test.each([
@@ -171,4 +173,120 @@ test("a remedy's own digit stays, though the statement has the same one", () => 
   const howToRead = "requests: { cpu: '1' }";
   const record = constructedRecord({ howToRead }, { subject: lastSubject('select 1') });
   expect(redact(record).steps[0].howToRead).toBe(howToRead);
+});
+
+describe('what nobody foresaw is dropped', () => {
+  const leaked = (record: Investigation) => JSON.stringify(redact(record)).match(/.{0,40}(?:ξ|secret|9907)/g);
+
+  test('a field, with all that it holds, but for its figures and the enums of the format', () => {
+    const later = { id: 'ξ', text: 'secret', list: ['ξ'], severity: 'info', ms: 12 };
+    const record = constructedRecord({ later, facts: { later: 'ξ', more: ['secret'] } }, { later });
+    expect(leaked(record)).toBeNull();
+    expect(redact(record).later).toEqual({ id: '…', text: '…', list: ['…'], severity: 'info', ms: 12 });
+  });
+
+  test("a cell of pgplumb's own query, in the messages that repeat it too", () => {
+    const columns = JSON.stringify([{ name: 'pin', common: ['ξ', 9907], histogram: '{secret}' }]);
+    const row = JSON.stringify({ rows: '50', top: '9907', key: 'secret', columns });
+    const record = constructedRecord({
+      evidence: evidence('sql', row),
+      reason: 'Most are secret, `9907` or `ξ`.',
+    });
+    expect(leaked(record)).toBeNull();
+    expect(JSON.parse(redact(record).steps[0].evidence[0].output)).toMatchObject({
+      rows: '50',
+      columns: expect.stringContaining('"name":"pin"'),
+    });
+  });
+
+  test("a line of an extension's in a plan", () => {
+    const plan = readPlan('Foreign Scan on t  (cost=0.00..1.10 rows=1 width=4)\n  Foreign File: /secret.csv');
+    expect(leaked(constructedRecord({ plan }))).toBeNull();
+  });
+
+  test.each([
+    ['unavailable', 'The sample was refused: ξ « secret » 9907.', 'The sample was refused: …'],
+    ['unavailable', 'PostgreSQL at secret:9907 wants a password for ξ.', 'PostgreSQL at …'],
+    ['failed', 'Unexpected token ξ in secret', '…'],
+  ] as const)('the reason why a step is %s: %j', (status, reason, expected) => {
+    const record = constructedRecord({
+      status,
+      reason,
+      blocks: [{ kind: 'text', text: `No waits. ${reason}` }],
+    });
+    expect(redact(record).steps[0]).toMatchObject({
+      reason: expected,
+      blocks: [{ text: `No waits. ${expected}` }],
+    });
+  });
+});
+
+test("a marked message keeps pgplumb's words after the server's", () => {
+  const { message, redacted } = new Failure(
+    'input',
+    marked((hide) => `It writes: ${hide({ message: 'a', code: '25006' })}. Allow a write.`),
+  );
+  expect(message).toBe('It writes: a. Allow a write.');
+  expect(redact(constructedRecord({}, { failure: { kind: 'input', message, redacted } })).failure).toEqual({
+    kind: 'input',
+    message: 'It writes: … (SQLSTATE 25006). Allow a write.',
+  });
+});
+
+const remedyCode = (code: string, subject = lastSubject('select 2')) =>
+  redact(constructedRecord({}, { subject, findings: [finding('it', { remedies: [{ text: '', code }] })] }))
+    .findings[0].remedies[0].code;
+
+test.each([
+  ["state = 'a' AND n > 7", "state = '…' AND n > …"],
+  ['total_cost=7', 'total_cost=…'],
+  ["CREATE INDEX ON t ((doc ->> 'kind')) WHERE n = 7;", "CREATE INDEX ON t ((doc ->> 'kind')) WHERE n = …;"],
+  [
+    "SELECT doc['a'], doc #> '{a,b}', ARRAY['c'], doc ? 'd'",
+    "SELECT doc['a'], doc #> '{a,b}', ARRAY['…'], doc ? '…'",
+  ],
+  [
+    "SET LOCAL work_mem = '64MB'; UPDATE t SET pin_code = 7",
+    "SET LOCAL work_mem = '64MB'; UPDATE t SET pin_code = …",
+  ],
+  [
+    'SET app.key TO abc; SET application_name = x1; SET TIME ZONE cet',
+    'SET app.key TO …; SET application_name = …; SET TIME ZONE …',
+  ],
+  [
+    'ALTER ROLE bo SET jit = off; GRANT ALL ON t TO a, "B"',
+    'ALTER ROLE ‹user› SET jit = off; GRANT ALL ON t TO ‹user›, ‹user›',
+  ],
+  [String.raw`SELECT 'a\' b', 7`, "SELECT '…'"],
+])('the code %j becomes %j', (code, expected) => expect(remedyCode(code)).toBe(expected));
+
+test.each([
+  'docker update --cpus 2 db',
+  "resources:\n  limits: { cpu: '2' }",
+  'ALTER TABLE t ALTER n SET STATISTICS 1000;',
+  'ALTER TABLE t SET (autovacuum_vacuum_scale_factor = 0.02);',
+])('the code %j stays', (code) => expect(remedyCode(code)).toBe(code));
+
+test("a parameter in a key's place is a value", () => {
+  const subject = lastSubject("select doc ->> 'kind', doc ->> $1 from t");
+  expect(remedyCode("doc ->> 'kind' = doc ->> 'abc'", subject)).toBe("doc ->> 'kind' = doc ->> '…'");
+});
+
+test("a table that shares a role's name stays, as does a key that is also a literal", () => {
+  const subject = lastSubject("select ana.id from ana, ana_log where doc ->> 'kind' = 'kind'");
+  const redacted = redact(
+    constructedRecord({ reason: 'Role ana scans `ana` and ana_log by kind.' }, { subject }),
+  );
+  expect(redacted.subject.sql).toBe("select ana.id from ana, ana_log where doc ->> 'kind' = '…'");
+  expect(redacted.steps[0].reason).toBe('Role ‹user› scans `ana` and ana_log by kind.');
+  expect(redacted.target.shellUser).toBe('‹user›');
+});
+
+test("a server's log in a tool's output loses its messages, in any language", () => {
+  const log = ['FEHLER:  Wert »a«\n\tund b', 'エラー:  c'].map(
+    (text) => `2026-03-01 10:00:00 UTC [7] ${text}\n`,
+  );
+  expect(toolOutput(log.join(''))).toBe(
+    '2026-03-01 10:00:00 UTC [7] FEHLER:  …\n2026-03-01 10:00:00 UTC [7] エラー:  …\n',
+  );
 });

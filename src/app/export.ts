@@ -1,0 +1,55 @@
+// A record or a comparison in each format, whole or redacted, for both front ends.
+import { type Comparison, compareRecords } from '../record/compare';
+import { jsonText } from '../record/file';
+import type { Investigation } from '../record/investigation';
+import { redact } from '../redact/redact';
+import { renderComparisonMarkdown } from '../view/markdown/comparison';
+import { renderMarkdown } from '../view/markdown/record';
+import { renderComparisonReport, renderReport } from '../view/report';
+import { renderComparisonText } from '../view/text/comparison';
+import { renderText } from '../view/text/record';
+import type { TextOptions } from '../view/text/terminal';
+
+export const FORMATS = ['text', 'markdown', 'html', 'json'] as const;
+export type Format = (typeof FORMATS)[number];
+
+export interface ExportOptions {
+  format: Format;
+  redact?: boolean;
+  terminal?: TextOptions;
+}
+
+type Renderers<Data> = Record<Format, (data: Data, terminal: TextOptions) => string | Promise<string>>;
+
+const PLAIN: TextOptions = { color: false, width: 100 };
+
+const RECORD: Renderers<Investigation> = {
+  text: renderText,
+  markdown: renderMarkdown,
+  html: renderReport,
+  json: jsonText,
+};
+
+const COMPARISON: Renderers<Comparison> = {
+  text: renderComparisonText,
+  markdown: renderComparisonMarkdown,
+  html: renderComparisonReport,
+  json: jsonText,
+};
+
+export async function exportedRecord(record: Investigation, options: ExportOptions): Promise<string> {
+  return RECORD[options.format](options.redact ? redact(record) : record, options.terminal ?? PLAIN);
+}
+
+export async function exportedComparison(
+  before: Investigation,
+  after: Investigation,
+  options: ExportOptions,
+): Promise<string> {
+  const whole = compareRecords(before, after);
+  // Without their literals, two different statements would pass for the same.
+  const comparison = options.redact
+    ? { ...compareRecords(redact(before, [after]), redact(after, [before])), cautions: whole.cautions }
+    : whole;
+  return COMPARISON[options.format](comparison, options.terminal ?? PLAIN);
+}

@@ -1,0 +1,35 @@
+// A step's facts. Those that come from the host's tools stay; any other must be known by name.
+import type { Step } from '../record/investigation';
+import { isFromTheHost, isUsersQuery } from './evidence';
+import { type Kind, kindByLabel, type Visit } from './kinds';
+import type { Fields } from './walk';
+
+const FROM_THE_HOST = `platform platformName architecture cpuQuotaCgroup memoryLimitFile diskName thpMode thpDefrag
+  ioCap ioCapKey ioCapDevice ioCapLifted ioCapFile`;
+const OWN_WORDS = 'subjectName sqlState lockName blockerState internalWaitEvent hugePagesSetting';
+const KNOWN = new Map<string, Kind>([
+  ...FROM_THE_HOST.split(/\s+/).map((name) => [name, 'tool'] as const),
+  ...OWN_WORDS.split(/\s+/).map((name) => [name, 'prose'] as const),
+  ['errorMessage', 'private'],
+]);
+/** The runs of the statement that a tool watched. They hold no rows. */
+const WATCHED_RUNS = new Set(['workload', 'repeats', 'warm-up']);
+/** Advice, as a fact, is its headline, message, remedy and code. */
+const ADVICE: Kind[] = ['prose', 'prose', 'prose', 'code'];
+
+export function mapFacts({ facts, evidence, plan }: Step, visit: Visit): Fields {
+  const isUsers = evidence.some(isUsersQuery);
+  const isHosts =
+    evidence.some(isFromTheHost) &&
+    evidence.every((item) => isFromTheHost(item) || WATCHED_RUNS.has(item.name));
+  const kindOf = (name: string): Kind =>
+    isUsers ? 'private' : (KNOWN.get(name) ?? kindByLabel(name) ?? (isHosts ? 'tool' : 'unknown'));
+
+  const entries = Object.entries(facts).map(([name, fact]): [string, unknown] => {
+    if (typeof fact === 'string') return [name, visit(fact, kindOf(name))];
+    if (!Array.isArray(fact)) return [name, fact];
+    const isAdvice = plan?.advice.some(({ headline }) => headline === fact[0]);
+    return [name, fact.map((item, at) => visit(item, (isAdvice && ADVICE[at]) || kindOf(name)))];
+  });
+  return Object.fromEntries(entries);
+}

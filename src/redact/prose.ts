@@ -1,0 +1,56 @@
+// pgplumb's own sentences, which may quote a condition, a value or a server.
+import { codeSpan, phrasesOf } from '../record/prose';
+import { codeWithoutValues } from './code';
+import { sqlWithoutLiterals } from './sql';
+import { GAP, type Terms } from './terms';
+import { withoutStatements } from './tool-output';
+
+/** As EXPLAIN writes a condition, or a cast. */
+const CONDITION = /^\(.*\s(?:[<>=~@&|!]+|IS)\s|'::/s;
+const QUOTED = /(?<![\p{L}\p{N}])E?'(?!(?<=[)›]'|^')s\b)(?:[^']+|''){0,999}(?:'|$)/gu;
+const DOUBLE_QUOTED = /"[^"]*(?:"|$)/g;
+/** With a unit it is a measurement. */
+const COMPARED_NUMBER = /(?<=[<>=] ?\(*-?)\d+(?:\.\d+)?(?![\w.]*\w|%| (?:[mµn]?s|[kMGT]B)\b)/g;
+const SERVER_TEXT = /(?<=PostgreSQL said: )[^]*|(?<=: )[^]* \(SQLSTATE \w{5}\)/;
+/** A server that refused the connection is named nowhere else in the record. */
+const OWN_WORDS_END = /:\s|PostgreSQL (?:could not be reached )?at /;
+const SQLSTATE = /\(SQLSTATE [\dA-Z]{5}\)(?![^]*\(SQLSTATE)/;
+
+function plainWithoutValues(text: string, terms: Terms): string {
+  const isHarmless = (quoted: string): boolean =>
+    terms.isIdentifier(quoted.slice(1, -1)) ||
+    (terms.toolQuotes.has(quoted) && !terms.isValue(quoted.slice(1, -1)));
+  return withoutStatements(text, terms)
+    .replace(QUOTED, (quoted) => (isHarmless(quoted) ? quoted : `'${GAP}'`))
+    .replace(DOUBLE_QUOTED, (quoted) => (isHarmless(quoted) ? quoted : `"${GAP}"`))
+    .replace(COMPARED_NUMBER, GAP);
+}
+
+export function proseWithoutValues(prose: string, terms: Terms): string {
+  const text = /SQLSTATE|said: /.test(prose)
+    ? prose.replace(SERVER_TEXT, (said) => GAP + sqlStateIn(said))
+    : prose;
+  if (!text.includes('`') && CONDITION.test(text)) return sqlWithoutLiterals(text, terms);
+  let result = '';
+  for (const phrase of phrasesOf(text)) {
+    const { text: written, code } = phrase;
+    result += code ? codeSpan(codeWithoutValues(written, terms)) : plainWithoutValues(written, terms);
+    // A backtick inside a string may have ended the span, and then the rest is that string.
+    if (code && written.split("'").length % 2 === 0 && !terms.isIdentifier(written)) break;
+  }
+  return result;
+}
+
+export function sqlStateIn(message: string): string {
+  const found = SQLSTATE.exec(message)?.[0];
+  return found ? ` ${found}` : '';
+}
+
+/**
+ * An error's message gives pgplumb's words, a colon, and then somebody else's, in any language. Unless it was
+ * marked where it was made, nothing says where those end, so all of the rest goes.
+ */
+export function ownWordsOf(message: string): string {
+  const end = OWN_WORDS_END.exec(message);
+  return end ? `${message.slice(0, end.index)}${end[0].trimEnd()} ${GAP}${sqlStateIn(message)}` : message;
+}
