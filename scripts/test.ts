@@ -96,7 +96,7 @@ function summarise(outcomes: Outcome[]): number {
     const result = outcome.obstacle
       ? `not run: ${outcome.obstacle.split('\n')[0]}`
       : `${String(outcome.seconds).padStart(4)} s   ${spell(outcome)}`;
-    console.log(`${outcome.tier.padEnd(7)}${result}`);
+    console.log(`${outcome.tier.padEnd(9)}${result}`);
   }
   const total = (key: keyof Counts): number => outcomes.reduce((sum, outcome) => sum + outcome[key], 0);
   console.log(`\n${spell({ passed: total('passed'), failed: total('failed'), skipped: total('skipped') })}`);

@@ -8,9 +8,10 @@ import { PLANNER } from './faults/planner';
 import { UNUSED_INDEX } from './faults/unused-index';
 import { LOOKUPS } from './sound/lookups';
 import { NEAR_MISSES } from './sound/near-misses';
+import { ORM_HABITS } from './sound/orm-habits';
 import { REPORTS } from './sound/reports';
 
 export const KINDS: Kind[] = [
   ...[MISSING_INDEX, UNUSED_INDEX, NEEDLESS_ROWS, PLANNER, HIDDEN, AS_HANDED_IN].flat(),
-  ...[LOOKUPS, REPORTS, NEAR_MISSES].flat(),
+  ...[LOOKUPS, ORM_HABITS, REPORTS, NEAR_MISSES].flat(),
 ];

@@ -1,9 +1,14 @@
 // The index is there, and something keeps the statement from using it.
 import { APPLICATION, fault } from '../case';
 import { dayOf, emailOf, STATUS, TENANTS, tokenOf } from '../columns';
+import type { Draft, TableOptions } from '../draft';
 import { indexOn, plpgsql, policyOn, SCAN, turnOff, WEAK_INDEX } from './parts';
 
-const LINGUISTIC = { email: { type: 'text COLLATE "en-x-icu"' } };
+/** The cluster's collation is C, unlike most servers'. Not every build has ICU, so this one is the C library's. */
+function collated(d: Draft): TableOptions['shapes'] {
+  d.run(`CREATE COLLATION ${d.qualified('local')} (locale = 'C.UTF-8')`);
+  return { email: { type: `text COLLATE ${d.qualified('local')}` } };
+}
 
 export const UNUSED_INDEX = [
   fault('function-on-column', SCAN, '`lower` or `upper` hides an indexed column', (d) => {
@@ -65,9 +70,9 @@ export const UNUSED_INDEX = [
   fault(
     'prefix-under-collation',
     SCAN,
-    "`LIKE 'text%'` cannot use an index with a linguistic collation",
+    "`LIKE 'text%'` cannot use an index whose collation is not C",
     (d) => {
-      const t = d.table('parent', ['email'], { rows: 120_000, shapes: LINGUISTIC, indexes: ['email'] });
+      const t = d.table('parent', ['email'], { rows: 120_000, shapes: collated(d), indexes: ['email'] });
       return {
         sql: d.find(t, [`${t.ref.email} LIKE ${d.value(`User${Math.floor(d.someRow(t) / 10)}%`)}`]),
         cure: indexOn(t, `${t.column.email} text_pattern_ops`),
@@ -75,7 +80,7 @@ export const UNUSED_INDEX = [
     },
   ),
   fault('other-collation', SCAN, 'The index has another collation than the comparison', (d) => {
-    const t = d.table('parent', ['email'], { rows: 150_000, shapes: LINGUISTIC });
+    const t = d.table('parent', ['email'], { rows: 150_000, shapes: collated(d) });
     d.run(indexOn(t, `${t.column.email} COLLATE "C"`));
     return {
       sql: d.find(t, [`${t.ref.email} = ${d.value(emailOf(d.someRow(t)))}`]),

@@ -1,5 +1,5 @@
 // The well-kept database that most sound statements share.
-import { type Kind, type Recipe, sound } from '../case';
+import { DATABASE, type Kind, type Recipe, sound } from '../case';
 import type { Draft } from '../draft';
 import { byTime, ginOn, indexOn } from '../faults/parts';
 
@@ -24,6 +24,7 @@ function buildShop(d: Draft) {
     indexes: ['owner'],
   });
   d.run(
+    `ALTER DATABASE ${DATABASE} SET work_mem = '32MB'`,
     'CREATE EXTENSION pg_trgm',
     indexOn(parent, `lower(${parent.column.email})`),
     ginOn(parent, `${parent.column.title} gin_trgm_ops`),
