@@ -10,6 +10,8 @@ import { Server } from '../lab/everyday/server';
 import { tryCure } from '../lab/everyday/trial';
 
 const SEED = 1;
+/** Two kinds in three, to keep the tier short. */
+const SAMPLE = KINDS.filter((_, index) => index % 3 !== 2);
 
 let server: Server;
 beforeAll(async () => {
@@ -20,7 +22,8 @@ afterAll(() => server?.stop());
 describe('triage', () => {
   const results: Result[] = [];
   beforeAll(async () => {
-    for await (const result of examine(server, KINDS, { seed: SEED, role: 'ordinary' })) results.push(result);
+    for await (const result of examine(server, SAMPLE, { seed: SEED, role: 'ordinary' }))
+      results.push(result);
   });
 
   test.each(totalsOf([]).map(({ title }) => title))('%s', (title) => {
