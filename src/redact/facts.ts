@@ -4,14 +4,22 @@ import { isFromTheHost, isUsersQuery } from './evidence';
 import { type Kind, kindByLabel, type Visit } from './kinds';
 import type { Fields } from './walk';
 
-const FROM_THE_HOST = `platform platformName architecture cpuQuotaCgroup memoryLimitFile diskName thpMode thpDefrag
-  ioCap ioCapKey ioCapDevice ioCapLifted ioCapFile`;
-const OWN_WORDS = 'subjectName sqlState lockName blockerState internalWaitEvent hugePagesSetting';
-const KNOWN = new Map<string, Kind>([
-  ...FROM_THE_HOST.split(/\s+/).map((name) => [name, 'tool'] as const),
-  ...OWN_WORDS.split(/\s+/).map((name) => [name, 'prose'] as const),
-  ['errorMessage', 'private'],
-]);
+const NAMES_BY_KIND: Partial<Record<Kind, string>> = {
+  tool: `platform platformName architecture thpMode thpDefrag diskName shmDatabase shmFailedCall
+    cpuQuotaCgroup cpuQuotaHolder cpuQuotaUnit ioCap ioCapKey ioCapDevice ioCapLifted ioCapFile ioCapHolder ioCapUnit
+    memoryShortage memoryLimitFile memoryLimitHolder memoryLimitUnit memoryLimitCgroup
+    serverManager serverEngineCommand serverPidLookup serverUnits serverCgroups serverRestartCommand
+    podMemoryRequest podResizeCommand podResourcesCommand podPatchCommand podCommandEnd`,
+  prose: `subjectName sqlState lockName blockerState blockerTransactionStart blockerIdleSince connectionLimitOf
+    internalWaitEvent hugePagesSetting podReplacementRisk`,
+  host: 'serverContainer podName podOwner',
+  private: 'errorMessage',
+};
+const KNOWN = new Map(
+  Object.entries(NAMES_BY_KIND).flatMap(([kind, names]) =>
+    names.split(/\s+/).map((name) => [name, kind as Kind]),
+  ),
+);
 /** The runs of the statement that a tool watched. They hold no rows. */
 const WATCHED_RUNS = new Set(['workload', 'repeats', 'warm-up']);
 /** Advice, as a fact, is its headline, message, remedy and code. */

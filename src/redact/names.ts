@@ -16,6 +16,8 @@ const NAMED_IN_TEXT: readonly [NameKind, RegExp][] = [
   ['host', /\bpostgres: (?:\S+: )?\S+ \S+ ([\w.-]+)\(\d+\)/g],
   ['host', /\b(?:postgres(?:ql)?|ssh):\/\/(?:[^\s@/]*@)?([\w.-]+)(?![^\s/]*@)/g],
   ['host', /\b(?:(?:PG)?HOST(?:NAME)?=|host(?:name)?=|host(?: name)? "|resolve host )([\w.-]+)/g],
+  ['host', /(?:--context|--namespace|-n(?<=kubectl [^\n|;]{0,200}))[ =]'?((?<=')[^'\n]+|[\w.:/@-]+)/g],
+  ['host', /(?:"nodeName": ?"|\btcp:\/\/)([\w.-]+)/g],
   // The journal's and syslog's lines, and `uname -a`.
   ['host', /(?<=\d\]? )([\w.-]+) (?:kernel|[\w-]+\[\d+\]): /g],
   ['host', /^Linux (?!version )([\w.-]+) \d+\.\d+/gm],

@@ -11,10 +11,10 @@ const QUOTED = /(?<![\p{L}\p{N}])E?'(?!(?<=[)›]'|^')s\b)(?:[^']+|''){0,999}(?:
 const DOUBLE_QUOTED = /"[^"]*(?:"|$)/g;
 /** With a unit it is a measurement. */
 const COMPARED_NUMBER = /(?<=[<>=] ?\(*-?)\d+(?:\.\d+)?(?![\w.]*\w|%| (?:[mµn]?s|[kMGT]B)\b)/g;
-const SERVER_TEXT = /(?<=PostgreSQL said: )[^]*|(?<=: )[^]* \(SQLSTATE \w{5}\)/;
+const SERVER_SAID = 'PostgreSQL said: ';
 /** A server that refused the connection is named nowhere else in the record. */
 const OWN_WORDS_END = /:\s|PostgreSQL (?:could not be reached )?at /;
-const SQLSTATE = /\(SQLSTATE [\dA-Z]{5}\)(?![^]*\(SQLSTATE)/;
+const SQLSTATE = /\(SQLSTATE [\dA-Z]{5}\)/g;
 
 function plainWithoutValues(text: string, terms: Terms): string {
   const isHarmless = (quoted: string): boolean =>
@@ -26,10 +26,17 @@ function plainWithoutValues(text: string, terms: Terms): string {
     .replace(COMPARED_NUMBER, GAP);
 }
 
+/** For a server's text that the record has nowhere else, and so is no known copy. */
+function withoutServerText(prose: string): string {
+  const said = prose.indexOf(SERVER_SAID);
+  if (said >= 0) return prose.slice(0, said) + ownWordsOf(prose.slice(said));
+  const last = [...prose.matchAll(SQLSTATE)].at(-1);
+  const end = last ? last.index + last[0].length : 0;
+  return prose.slice(0, end).replace(/: [^]*/, (rest) => `: ${GAP}${sqlStateIn(rest)}`) + prose.slice(end);
+}
+
 export function proseWithoutValues(prose: string, terms: Terms): string {
-  const text = /SQLSTATE|said: /.test(prose)
-    ? prose.replace(SERVER_TEXT, (said) => GAP + sqlStateIn(said))
-    : prose;
+  const text = withoutServerText(prose);
   if (!text.includes('`') && CONDITION.test(text)) return sqlWithoutLiterals(text, terms);
   let result = '';
   for (const phrase of phrasesOf(text)) {
@@ -42,7 +49,7 @@ export function proseWithoutValues(prose: string, terms: Terms): string {
 }
 
 export function sqlStateIn(message: string): string {
-  const found = SQLSTATE.exec(message)?.[0];
+  const found = message.match(SQLSTATE)?.at(-1);
   return found ? ` ${found}` : '';
 }
 

@@ -290,3 +290,15 @@ test("a server's log in a tool's output loses its messages, in any language", ()
     '2026-03-01 10:00:00 UTC [7] FEHLER:  …\n2026-03-01 10:00:00 UTC [7] エラー:  …\n',
   );
 });
+
+test('a pod, its context, namespace and node are hosts, in facts, output and remedies', () => {
+  const code = "kubectl --context 'eu prod' -n acme delete pod pg-0";
+  const step = { facts: { podName: 'pg-0' }, evidence: evidence('command', '{"nodeName":"ip-7"}', code) };
+  const redacted = redact(
+    constructedRecord(step, { findings: [finding('it', { remedies: [{ text: '', code }] })] }),
+  );
+  expect(redacted.findings[0].remedies[0].code).toBe(
+    "kubectl --context '‹host›' -n ‹host› delete pod ‹host›",
+  );
+  expect(redacted.steps[0].evidence[0].output).toBe('{"nodeName":"‹host›"}');
+});
