@@ -1,6 +1,7 @@
 // Takes the timer's cost out of a plan. What timing adds to the whole is measured, from runs with and without
 // it, and is shared out by the number of clock reads that land in each node.
 import type { Correction, Plan } from '../record/plan';
+import { codeSpan } from '../record/prose';
 import { spreadOf, sum } from '../statistics';
 import { formatFigure } from '../units';
 import { buildPlan, indexOfLargest, percentOf, tidy } from './build';
@@ -77,8 +78,8 @@ function hottestChange(plan: Plan, corrected: number): Correction['hottestChange
   if (leadMs <= Math.max(before.uncertaintyMs ?? 0, after.uncertaintyMs ?? 0)) return undefined;
   const share = (value = 0): string => formatFigure(value, 'percent');
   const note =
-    `The timer blames the wrong node. EXPLAIN ANALYZE puts \`${before.label}\` first, with ${share(before.share)}; ` +
-    `corrected, it has ${share(before.correctedShare)} and \`${after.label}\` has ${share(after.correctedShare)}.`;
+    `The timer blames the wrong node. EXPLAIN ANALYZE puts ${codeSpan(before.label)} first, with ${share(before.share)}; ` +
+    `corrected, it has ${share(before.correctedShare)} and ${codeSpan(after.label)} has ${share(after.correctedShare)}.`;
   return { reported: plan.hottest ?? 0, corrected, note };
 }
 

@@ -1,5 +1,6 @@
 // The reasons not to trust a corrected plan.
 import type { Plan } from '../record/plan';
+import { codeSpan } from '../record/prose';
 import { formatFigure } from '../units';
 import { indexOfLargest, percentOf } from './build';
 import { isGather, processCounts } from './nodes';
@@ -40,7 +41,7 @@ export function doubtsOf(sample: Sample, plan: Plan, { wholeMs, overheadMs, unpa
       `The correction rests on ${sample.pairs.length === 1 ? 'one pair' : 'two pairs'} of runs, too few to tell the timer's cost from noise.`,
     !fewRuns &&
       matters(uncertaintyMs) &&
-      `The time of \`${label}\` is known only to ±${formatFigure(percentOf(uncertaintyMs, wholeMs), 'percent')} of the whole: ` +
+      `The time of ${codeSpan(label ?? '')} is known only to ±${formatFigure(percentOf(uncertaintyMs, wholeMs), 'percent')} of the whole: ` +
         'the runs varied, the timer dwarfs the work, or its loops are too short for EXPLAIN to print.',
     matters(unpaidMs) &&
       'Some nodes took less time than their clock reads should have cost, so the cost was shared out unevenly.',

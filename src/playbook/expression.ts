@@ -2,6 +2,7 @@
 import type { Environment } from '@marcbachmann/cel-js';
 import { messageOf } from '../errors';
 import type { Facts } from '../record/investigation';
+import { filled } from '../record/prose';
 import { environmentFor, finite, FUNCTIONS, isUnmeasured, nodesOf, withDoubles, type FactType } from './cel';
 import { didYouMean } from './suggest';
 
@@ -56,7 +57,7 @@ export class Compiler {
       facts: parts.flatMap((part) => part.facts),
       evaluate(facts) {
         const texts = parts.map((part) => part.evaluate(facts));
-        return texts.includes(undefined) ? undefined : texts.join('');
+        return texts.every((text) => text !== undefined) ? filled(texts) : undefined;
       },
     };
   }

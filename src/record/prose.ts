@@ -22,6 +22,17 @@ export function codeSpan(text: string): string {
   return fence + pad + line + pad + fence;
 }
 
+/** Fills a template's holes, where `texts` are its words and its holes' values in turn. A value stays in its span. */
+export function filled(texts: string[]): string {
+  if (!texts.some((text, index) => index % 2 === 1 && /[`\n]/.test(text))) return texts.join('');
+  const outline = texts.map((text, index) => (index % 2 === 1 ? `\0${index}\0` : text)).join('');
+  const fill = (text: string): string =>
+    text.replace(/\0(\d+)\0/g, (_, index: string) => texts[Number(index)] ?? '');
+  return phrasesOf(outline)
+    .map(({ text, code }) => (code ? codeSpan(fill(text)) : fill(text)))
+    .join('');
+}
+
 export function paragraphsOf(prose: string): string[] {
   return prose
     .split(/\n[ \t\r]*\n/)

@@ -1,6 +1,7 @@
 // The one way from a user's statement to text that may be sent to a server.
 import type { Node } from 'libpg-query';
 import { Failure } from '../errors';
+import { codeSpan } from '../record/prose';
 import type { StatementSubject } from '../record/subject';
 import { bind, type Bindings, type Bound } from './bind';
 import { guard } from './guard';
@@ -110,7 +111,7 @@ async function localSetting(written: string, bindings: Bindings): Promise<string
   if (!setting?.setLocal || !root || second || !('VariableSetStmt' in root)) {
     throw new Failure(
       'input',
-      `\`${written}\` before this statement is not a valid SET. Correct or remove it.`,
+      `${codeSpan(written)} before this statement is not a valid SET. Correct or remove it.`,
     );
   }
   const { kind, name = '' } = root.VariableSetStmt;

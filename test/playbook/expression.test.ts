@@ -11,6 +11,11 @@ const compiler = new Compiler(
 );
 const FACTS = { waitMs: 12, name: 'hpet', names: ['hpet', 'acpi_pm'] };
 
+test("a name stays inside its template's span", () => {
+  const template = compiler.template('Its application is `${name}`, or ${name}.');
+  expect(template.evaluate({ name: 'a`b' })).toBe('Its application is ``a`b``, or a`b.');
+});
+
 test.each([
   ['waitMs * 2 == 24', true],
   ['7 / 2 == 3.5', true],

@@ -1,4 +1,5 @@
 // EXPLAIN's text format, whose indentation is its tree.
+import { codeSpan } from '../../record/prose';
 import { addNode, type Explain, type ExplainNode, failAt, type Fields } from '../explain';
 import { inputsOf } from '../nodes';
 import { indentOf, type Line } from './lines';
@@ -55,7 +56,7 @@ function checkWhole(nodes: readonly ExplainNode[], numbers: readonly number[], l
     const needed = TWO_INPUTS.test(node.type) ? 2 : ONE_INPUT.test(node.type) ? 1 : 0;
     // A node's cost includes its input's, so one that costs nothing is not missing any.
     if (inputsOf(node).length >= needed || node.fields['Total Cost'] === 0) continue;
-    const problem = `\`${node.heading}\` lacks an input: the plan is cut short at line ${last.number}, or has lost its indentation.`;
+    const problem = `${codeSpan(node.heading ?? node.type)} lacks an input: the plan is cut short at line ${last.number}, or has lost its indentation.`;
     failAt(numbers[node.index] ?? last.number, `${problem} ${COPY_AGAIN}`);
   }
 }

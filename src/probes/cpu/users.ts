@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { TICK_MS } from '../../parsers/proc-pid-stat';
+import { codeSpan } from '../../record/prose';
 import { sh } from '../../target/quote';
 import { formatFigure } from '../../units';
 import { keepCommand, requireEvidence } from '../evidence';
@@ -68,7 +69,7 @@ export const cpuUsers = defineProbe({
           .slice(0, 3)
           .map(
             ({ name, pid, percent }) =>
-              `\`${name}\` (PID ${pid}, ${formatFigure(percent, 'percent')} of a CPU)`,
+              `${codeSpan(name)} (PID ${pid}, ${formatFigure(percent, 'percent')} of a CPU)`,
           ),
         busiestIsPostgres: isPostgres(busiest.name),
       },

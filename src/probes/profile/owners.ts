@@ -2,6 +2,7 @@
 import type { WeightedStack } from '../../parsers/folded-stacks';
 import { parseCgroup } from '../../parsers/proc-cgroup';
 import type { Evidence } from '../../record/investigation';
+import { codeSpan } from '../../record/prose';
 import { hostFilesOf, keepHostFiles } from '../host/files';
 import type { Context } from '../probe';
 import { processOf, type ProcessName } from './frames';
@@ -50,7 +51,7 @@ export function nameOf(owner: Owner | undefined): string | undefined {
   return (
     owner &&
     (owner.pid > 0
-      ? `\`${owner.command}\` (PID ${owner.pid})`
+      ? `${codeSpan(owner.command)} (PID ${owner.pid})`
       : 'the kernel, or a process in another namespace')
   );
 }

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
+import { codeSpan } from '../../record/prose';
 import { findEvidence, ifAvailable, queryEvidence, rowsOf } from '../evidence';
 import type { Context, Reading } from '../probe';
 
@@ -83,7 +84,7 @@ export function blockersOf(evidence: readonly Evidence[]): Reading<z.infer<typeo
       began: began ?? undefined,
       idleSince: (state === 'idle' && changed) || undefined,
       waiting: waiting === 't',
-      wanted: wanted ?? undefined,
+      wanted: wanted?.replace(/`(.*)`$/s, (_, table: string) => codeSpan(table)),
     }),
   );
   const [root] = blockers;
