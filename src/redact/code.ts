@@ -15,7 +15,11 @@ const HOST_SETTING = /^(?:(?:CPU|Memory|IO|Allowed)[A-Za-z]+|(?:vm|kernel)\.\w+ 
 const NAME = /^(?:\/[^\s']*|(?=\d*[a-f])[\da-f]{12,64}|[\p{L}_.][\p{L}\d_./@*:\\-]*(?:\+0x[\da-f]+)?)$/u;
 /** By name, since `total_cost = 7` is a condition. */
 const SERVER_SETTING =
-  /^(?:(?:maintenance_)?work_mem|hash_mem_multiplier|shared_buffers|(?:random|seq)_page_cost|effective_\w+|jit_\w+_cost|max_parallel_\w+|(?:statement|lock)_timeout|default_statistics_target) ?= ?(.*)$/;
+  /^(?:(?:maintenance_)?work_mem|hash_mem_multiplier|shared_buffers|(?:random|seq)_page_cost|cpu_\w+_cost|parallel_(?:setup|tuple)_cost|(?:join|from)_collapse_limit|geqo_threshold|effective_\w+|jit_\w+_cost|max_parallel_\w+|(?:statement|lock)_timeout|default_statistics_target) ?= ?(.*)$/;
+
+export function setsServer(code: string): boolean {
+  return TUNING_VALUE.test(SERVER_SETTING.exec(code)?.[1] ?? '');
+}
 
 function isForTheHost(code: string): boolean {
   return [COMMAND, YAML, HOST_SETTING, NAME].some((pattern) => pattern.test(code));
@@ -23,6 +27,6 @@ function isForTheHost(code: string): boolean {
 
 export function codeWithoutValues(code: string, terms: Terms): string {
   if (terms.isValue(code)) return GAP;
-  if (terms.isIdentifier(code) || TUNING_VALUE.test(SERVER_SETTING.exec(code)?.[1] ?? '')) return code;
+  if (terms.isIdentifier(code) || setsServer(code)) return code;
   return isForTheHost(code) ? toolTextWithoutValues(code, terms) : sqlWithoutLiterals(code, terms);
 }

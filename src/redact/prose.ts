@@ -1,6 +1,6 @@
 // pgplumb's own sentences, which may quote a condition, a value or a server.
 import { codeSpan, phrasesOf } from '../record/prose';
-import { codeWithoutValues } from './code';
+import { codeWithoutValues, setsServer } from './code';
 import { sqlWithoutLiterals } from './sql';
 import { GAP, type Terms } from './terms';
 import { withoutStatements } from './tool-output';
@@ -23,7 +23,9 @@ function plainWithoutValues(text: string, terms: Terms): string {
   return withoutStatements(text, terms)
     .replace(QUOTED, (quoted) => (isHarmless(quoted) ? quoted : `'${GAP}'`))
     .replace(DOUBLE_QUOTED, (quoted) => (isHarmless(quoted) ? quoted : `"${GAP}"`))
-    .replace(COMPARED_NUMBER, GAP);
+    .replace(COMPARED_NUMBER, (number, at: number, whole: string) =>
+      setsServer(`${/\w* ?= ?$/.exec(whole.slice(Math.max(0, at - 60), at))?.[0]}${number}`) ? number : GAP,
+    );
 }
 
 /** For a server's text that the record has nowhere else, and so is no known copy. */
@@ -43,7 +45,8 @@ export function proseWithoutValues(prose: string, terms: Terms): string {
     const { text: written, code } = phrase;
     result += code ? codeSpan(codeWithoutValues(written, terms)) : plainWithoutValues(written, terms);
     // A backtick inside a string may have ended the span, and then the rest is that string.
-    if (code && written.split("'").length % 2 === 0 && !terms.isIdentifier(written)) break;
+    const isOpen = code && written.split("'").length % 2 === 0 && !written.endsWith(GAP);
+    if (isOpen && !terms.isIdentifier(written)) break;
   }
   return result;
 }

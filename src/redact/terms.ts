@@ -55,8 +55,8 @@ export class Terms {
   addName(kind: NameKind, name: string): void {
     if (COMMON_NAMES.test(name)) return;
     if (name.length < 2 || name.length > LONGEST_TERM || !/\p{L}/u.test(name)) return this.addLiteral(name);
-    // An earlier release let a backtick end the name's span.
-    if (/[`\n]/.test(name)) this.addCopied(name, () => standIn(kind));
+    // Read as prose or SQL, it would fall into pieces, and some of them would stay.
+    if (/^\d|[^\p{L}\d_.-]/u.test(name)) this.addCopied(name, () => standIn(kind));
     if (!this.names.has(name.toLowerCase())) this.names.set(name.toLowerCase(), kind);
     const [shortName = ''] = name.split('.');
     if (kind === 'host' && shortName !== name && shortName.length > 2) this.addName(kind, shortName);

@@ -20,7 +20,9 @@ const text = fc.oneof(
     )
     .map((parts) => parts.join('')),
 );
-const name = fc.tuple(latin, fc.constantFrom('', '_', ' ', '`', '-'), latin).map((parts) => parts.join(''));
+const name = fc
+  .tuple(latin, fc.constantFrom('', '_', ' ', '`', '-', ' 7 ', "'"), latin)
+  .map((parts) => parts.join(''));
 
 export const plantings = fc.record({
   literal: text,

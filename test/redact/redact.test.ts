@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { Failure, marked } from '../../src/errors';
 import { readPlan } from '../../src/plan/read';
 import { investigationSchema, type Investigation, type Step } from '../../src/record/investigation';
+import { codeSpan } from '../../src/record/prose';
 import { redact } from '../../src/redact/redact';
 import { lastSubject } from '../sql/subject-helpers';
 import { finding } from '../view/constructed';
@@ -66,6 +67,8 @@ test.each([
   ['`(id = 7)` and `n > 42` keep 42 rows', '`(id = …)` and `n > …` keep 42 rows'],
   ["Blocked by: UPDATE t SET a = 7, b = 'x\ny", "Blocked by: UPDATE t SET a = …, b = '…'"],
   ["It compares with 'other'.", "It compares with '…'."],
+  ["`a = 'cut sho…` found 3 rows", "`a = '…'` found 3 rows"],
+  ['random_page_cost = 40 hides total_cost = 40', 'random_page_cost = 40 hides total_cost = …'],
   ['Card 4111111111111111 is pending', 'Card … is …'],
   [
     'invalid input syntax for type integer: "a"b" (SQLSTATE 22P02)',
@@ -289,6 +292,14 @@ test("a server's log in a tool's output loses its messages, in any language", ()
   expect(toolOutput(log.join(''))).toBe(
     '2026-03-01 10:00:00 UTC [7] FEHLER:  …\n2026-03-01 10:00:00 UTC [7] エラー:  …\n',
   );
+});
+
+test.each(['billing worker 7', "Jo's app", '7zip', 'a`b', 'x'])('the application %j goes whole', (name) => {
+  const record = constructedRecord({
+    facts: { blockerApplication: name },
+    reason: `It is ${codeSpan(name)}, idle.`,
+  });
+  expect(redact(record).steps[0].reason).toMatch(/^It is `(?:‹application›|…)`, idle\.$/);
 });
 
 test('a pod, its context, namespace and node are hosts, in facts, output and remedies', () => {
