@@ -9,6 +9,7 @@ import { bareName, namesUsedBy } from '../sql/parameters';
 import { MAX_SQL_FILE_BYTES, splitStatements, statementAtLine, type Statement } from '../sql/split';
 import { statementInSelection, subjectOf } from '../sql/subject';
 import { readText } from '../text';
+import { tell } from './output';
 import type { TargetFlags } from './target-flags';
 
 export interface SubjectFlags extends TargetFlags {
@@ -47,16 +48,17 @@ async function subjectInFile(argument: string): Promise<Subject> {
   return subjectOf(text, statement, file === '-' ? undefined : path.resolve(file));
 }
 
-/** With a misspelt name, a `\set` variable would keep the file's value unnoticed. */
+/** With a misspelt name, a `\set` variable or a logged value would stay in force unnoticed. */
 export function refuseUnusedParameters(subject: Subject, given: Record<string, string> = {}): void {
-  if (subject.kind !== 'statement') return;
-  const used = namesUsedBy(subject);
+  const used = subject.kind === 'statement' ? namesUsedBy(subject) : [];
   const names = Object.keys(given).map(bareName);
-  const unused = names.find((name) => !used.includes(name));
-  // One set of flags may serve all of a file's statements, so a spare value alone is no mistake.
-  const open = used.filter((name) => !names.includes(name));
-  if (unused === undefined || open.length === 0) return;
-  throw new Failure('input', `This statement has no parameter \`${unused}\`. It has: ${used.join(', ')}.`);
+  const unused = names.filter((name) => !used.includes(name)).map((name) => `\`${name}\``);
+  if (unused.length === 0) return;
+  const has = used.length > 0 ? `It has: ${used.join(', ')}.` : 'It has none.';
+  const problem = `This ${subject.kind} has no parameter ${unused.join(' or ')}. ${has}`;
+  if (used.some((name) => !names.includes(name))) throw new Failure('input', problem);
+  // One set of flags may serve all of a file's statements, so a spare value alone does not stop the run.
+  tell(`pgplumb: ${problem} That --param is not used.`);
 }
 
 export async function subjectFromArguments(

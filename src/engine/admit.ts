@@ -16,9 +16,13 @@ export async function admit(
     throw new Failure('input', `The playbook ${playbook.id} investigates ${wanted}, not ${given}.`);
   }
   if (subject.kind !== 'statement') return undefined;
-  if (playbook.steps.some(({ probe }) => probe.impact !== 'reads')) {
-    return prepareStatement(subject, { parameters, allowWrites });
-  }
+  if (!onlyPlans(playbook)) return prepareStatement(subject, { parameters, allowWrites });
   // A write that is only planned needs no consent, and its transaction stays read-only.
-  return { ...(await prepareStatement(subject, { parameters, allowWrites: true })), writes: false };
+  const planned = await prepareStatement(subject, { parameters, allowWrites: true, planOnly: true });
+  return { ...planned, writes: false };
+}
+
+/** Such a playbook never runs the statement, so it needs neither values nor consent to writes. */
+export function onlyPlans(playbook: Playbook): boolean {
+  return playbook.steps.every(({ probe }) => probe.impact === 'reads');
 }

@@ -40,8 +40,8 @@ function commentLines(record: Investigation): string[] {
 /** One edit, which also removes what an earlier one wrote among the comments just above the statement. */
 export function findingsCommentEdit(fileText: string, statement: Statement, record: Investigation): TextEdit {
   // A selection may lie inside a function's body, where a comment is only part of a string.
-  const end =
-    splitStatements(fileText).findLast(({ start }) => start <= statement.start)?.start ?? statement.start;
+  const whole = splitStatements(fileText).findLast(({ start }) => start <= statement.start) ?? statement;
+  const end = whole.log ? startOfLine(fileText, whole.log.start) : whole.start;
   const eol = /\r\n?|\n/.exec(fileText)?.[0] ?? '\n';
   const lineStart = startOfLine(fileText, end);
   const lead = fileText.slice(lineStart, end);

@@ -30,6 +30,8 @@ export function locate(statements: readonly Statement[], { sql, source }: Statem
 
 /** Turns a span of the subject's SQL into offsets in the file, for a statement that is `unchanged`. */
 export function spanInFile({ sql }: StatementSubject, statement: Statement, span: Span): Span | undefined {
+  // A log's escapes or colours lie between its tokens.
+  if (statement.text.length !== statement.end - statement.start) return undefined;
   const verbatimAt = statement.text.indexOf(sql);
   if (verbatimAt >= 0) {
     const shift = statement.start + verbatimAt;

@@ -2,12 +2,27 @@
 import { Failure } from '../errors';
 import type { StatementSubject } from '../record/subject';
 import { isVariable } from './bind';
+import type { Binds } from './logs/binds';
 import { type Placeholder, placeholdersIn } from './placeholders';
 import { tokensOf } from './tokens';
 import { variablesOf } from './variables';
 
 /** By name, with or without its `$`, `:` or `@`. The text `NULL` is SQL's NULL, and `'NULL'` is that word. */
 export type ParameterValues = Readonly<Record<string, string | null>>;
+
+const MAX_LISTED = 12;
+
+/** Beside the subject and not in it, since a subject is saved in records and values may be secrets. */
+const loggedBinds = new WeakMap<StatementSubject, Binds>();
+
+export function keepLoggedBinds(subject: StatementSubject, binds: Binds): void {
+  loggedBinds.set(subject, binds);
+}
+
+/** The values in the log that the subject was just read from. A subject from a record has none. */
+export function loggedBindsOf(subject: StatementSubject): Binds {
+  return loggedBinds.get(subject) ?? new Map();
+}
 
 export function bareName(written: string): string {
   return written.replace(/^[$:@]/, '');
@@ -32,6 +47,17 @@ export function parameterNamesOf(subject: StatementSubject): string[] {
   return [...new Set(names)].sort((a, b) => rank(a) - rank(b));
 }
 
+/** Even a plan needs these: the names of tables and columns, and the values of settings. */
+export function namesNeededToPlan({ sql, settings = [] }: StatementSubject): string[] {
+  const names = placeholdersIn(sql, tokensOf(sql)).filter(({ style }) => style === ':"name"');
+  return [...names, ...placeholdersOf({ kind: 'statement', sql: '', settings })].map(({ name }) => name);
+}
+
+/** As `readValues` takes it. */
+export function writtenValue(value: string | null): string {
+  return value === 'NULL' ? "'NULL'" : (value ?? 'NULL');
+}
+
 /** Throws for a value that PostgreSQL cannot take. */
 export function readValues(given: ParameterValues): Map<string, string | null> {
   const values = new Map<string, string | null>();
@@ -48,12 +74,21 @@ export function readValues(given: ParameterValues): Map<string, string | null> {
   return values;
 }
 
-export function missingValues(missing: readonly string[]): Failure {
-  const listed = missing.map((name) => (/^\d+$/.test(name) ? `\`$${name}\`` : `\`${name}\``)).join(', ');
-  const flags = missing.map((name) => `--param ${name}=VALUE`).join(' ');
+export function missingValues(
+  missing: readonly string[],
+  { plannable = true, logged = false } = {},
+): Failure {
+  const shown = missing.slice(0, MAX_LISTED);
+  const listed = shown.map((name) => (/^\d+$/.test(name) ? `\`$${name}\`` : `\`${name}\``)).join(', ');
+  const more = missing.length > shown.length ? ` and ${missing.length - shown.length} more` : '';
+  const flags = shown.map((name) => `--param ${name}=VALUE`).join(' ');
   const needs = missing.length === 1 ? 'a value for the parameter' : 'values for the parameters';
+  const why = logged ? ', which the log hides or cuts short' : '';
+  const instead = plannable
+    ? ' The playbook `plan-estimate` needs no values: it shows the plan without running it.'
+    : '';
   return new Failure(
     'input',
-    `This statement needs ${needs} ${listed}. Add \`${flags}\`. The playbook \`plan-estimate\` needs no values: it shows the plan without running the statement.`,
+    `This statement needs ${needs} ${listed}${more}${why}. Add \`${flags}\`.${instead}`,
   );
 }

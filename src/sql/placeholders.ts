@@ -4,7 +4,8 @@ import { type Token, unquote, wordSet } from './tokens';
 export interface Placeholder {
   /** `$2`, the second `?` and the second `%s` are all named `2`. */
   name: string;
-  style: '$1' | ':name' | ":'name'" | ':"name"' | '@name' | '%(name)s' | '%s' | '?';
+  /** `named` is `$name`, `${name}`, `#{name}`, `{{name}}` or `sqlc.arg(name)`. */
+  style: '$1' | ':name' | ":'name'" | ':"name"' | '@name' | '%(name)s' | '%s' | '?' | '?1' | 'named';
   start: number;
   end: number;
   /** Index of the token in which it starts. */
@@ -19,7 +20,12 @@ const OPERATORS = String.raw`<>|[!<>]=|=>|\|\||->>?|#>>?|@>|<@|&&|@@|!?~\*?|[-+*
 const QUESTION_MARK = new RegExp(String.raw`^(${OPERATORS})?\?(${OPERATORS})?(\?)?$`);
 const PERCENT_SIGN = new RegExp(`^(${OPERATORS})?%$`);
 /** Not `<@` or `@@`, which are operators. */
-const AT_SIGN = /^(?:<>|[!<>]=|=>|\|\||[-+*/=>])?@$/;
+const AT_SIGN = new RegExp(`^(?!<@$)(?:${OPERATORS}|%)?@$`);
+const NAME = String.raw`([\p{L}_][\p{L}\p{N}_.]*)`;
+const NAMED = new RegExp(
+  String.raw`\$([\p{L}_][\p{L}\p{N}_]*)|[$#]\{\s*${NAME}\s*(?:,[^{}]*)?\}|\{\{\s*${NAME}\s*\}\}|sqlc\.(?:n?arg|slice)\(\s*['"]?${NAME}['"]?\s*\)`,
+  'uy',
+);
 
 function expectsValue(previous: Token | undefined): boolean {
   return !previous || previous.kind === 'operator' || BEFORE_A_VALUE.has(previous.value);
@@ -58,6 +64,9 @@ function operatorAt(tokens: readonly Token[], index: number, afterPlaceholder: b
     const beforeValue = !between && (next?.kind === 'string' || next?.kind === 'parameter');
     if (beforeValue || (second && !between) || (!before && !valueExpected)) return [];
     const start = operator.start + before.length;
+    if (!between && next?.start === operator.end && /^\d+$/.test(next.value)) {
+      return [{ ...at('?1', start, next.end), name: String(Number(next.value)) }];
+    }
     return [at('?', start, start + 1), ...(second ? [at('?', operator.end - 1, operator.end)] : [])];
   }
 
@@ -71,12 +80,26 @@ function operatorAt(tokens: readonly Token[], index: number, afterPlaceholder: b
   return named && suffix.start === closing.end ? [at('%(name)s', start, suffix.end)] : [];
 }
 
-function candidatesIn(tokens: readonly Token[]): Placeholder[] {
+function namedAt(
+  sql: string,
+  { kind, value, start: tokenStart, end }: Token,
+  token: number,
+): Placeholder | undefined {
+  const afterOperator = kind === 'operator' && value.endsWith('#');
+  if (!afterOperator && value !== '$' && value !== '{' && value !== 'sqlc') return undefined;
+  const start = (NAMED.lastIndex = afterOperator ? end - 1 : tokenStart);
+  const name = NAMED.exec(sql)?.slice(1).join('');
+  return name ? { name, style: 'named', start, end: NAMED.lastIndex, token } : undefined;
+}
+
+function candidatesIn(sql: string, tokens: readonly Token[]): Placeholder[] {
   const found: Placeholder[] = [];
   const brackets: Bracket[] = [];
   tokens.forEach((token, index) => {
     const { kind, value, start, end } = token;
-    if (value === '(' || value === '[') brackets.push(bracketOpenedBy(token, tokens[index - 1]));
+    const named = namedAt(sql, token, index);
+    if (named) found.push(named);
+    else if (value === '(' || value === '[') brackets.push(bracketOpenedBy(token, tokens[index - 1]));
     else if (value === ')' || value === ']') brackets.pop();
     else if (value === ':') found.push(...colonAt(tokens, index, brackets.at(-1) ?? 'other'));
     else if (kind === 'parameter') {
@@ -90,12 +113,12 @@ function candidatesIn(tokens: readonly Token[]): Placeholder[] {
 
 /** In the order in which they are written. */
 export function placeholdersIn(sql: string, tokens: readonly Token[]): Placeholder[] {
-  const candidates = candidatesIn(tokens);
-  // No driver mixes its own style with `$1`, though psql's variables may stand beside it.
+  const candidates = candidatesIn(sql, tokens);
+  // No driver mixes its own style with `$1`, though psql's variables and a template's may stand beside it.
   const numbered = candidates.some(({ style }) => style === '$1');
   let position = 0;
   return candidates
-    .filter(({ style }) => !numbered || style === '$1' || style.startsWith(':'))
+    .filter(({ style }) => !numbered || style === '$1' || style === 'named' || style.startsWith(':'))
     .map((placeholder) => {
       const { name, style, start, end } = placeholder;
       if (name) return placeholder;

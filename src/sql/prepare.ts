@@ -5,7 +5,16 @@ import { codeSpan } from '../record/prose';
 import type { StatementSubject } from '../record/subject';
 import { bind, type Bindings, type Bound } from './bind';
 import { guard } from './guard';
-import { missingValues, parameterNamesOf, type ParameterValues, readValues } from './parameters';
+import { withGroupingAligned } from './grouping';
+import { type Typing, typingOf } from './parameter-groups';
+import {
+  loggedBindsOf,
+  missingValues,
+  namesNeededToPlan,
+  parameterNamesOf,
+  type ParameterValues,
+  readValues,
+} from './parameters';
 import { isGuardedSetting, readSetting } from './settings';
 import { countLineBreaks } from './split';
 import { tokensOf } from './tokens';
@@ -24,6 +33,8 @@ export interface PreparedStatement {
   missing?: string[];
   /** CREATE TABLE AS or SELECT INTO, which PREPARE does not take. */
   createsTable?: boolean;
+  /** For parameters whose type PostgreSQL cannot infer. */
+  typing?: Typing;
 }
 
 export interface PrepareOptions {
@@ -35,6 +46,7 @@ export interface PrepareOptions {
 
 /** The parser needs some 200 times a statement's size in memory. */
 const MAX_STATEMENT_CHARACTERS = 2_000_000;
+const MAX_PARAMETERS = 65_535;
 
 /** Throws Failure('input') for a statement that must not or cannot run. */
 export async function prepareStatement(
@@ -47,15 +59,30 @@ export async function prepareStatement(
       'This statement is longer than the limit of 2 million characters. Pass long lists as array parameters.',
     );
   }
-  const given = readValues(parameters);
+  const logged = loggedBindsOf(subject);
+  const asked = readValues(parameters);
+  const given = new Map([...[...logged].map(([name, { value }]) => [name, value] as const), ...asked]);
   const missing = parameterNamesOf(subject).filter((name) => !given.has(name));
-  if (missing.length > 0 && !planOnly) throw missingValues(missing);
+  const neededToPlan = namesNeededToPlan(subject).filter((name) => missing.includes(name));
+  if (planOnly && neededToPlan.length > 0)
+    throw missingValues([...new Set(neededToPlan)], { plannable: false });
+  if (!planOnly && missing.length > 0) {
+    throw missingValues(missing, { plannable: neededToPlan.length === 0, logged: logged.size > 0 });
+  }
   const variables = new Map([...variablesOf(subject)].filter(([name]) => !given.has(name)));
-  const bindings: Bindings = { variables, valueOf: (name) => given.get(name) ?? null };
+  const bindings: Bindings = { variables, valueOf: (name) => given.get(name) };
 
   const bound = bind(subject.sql, bindings);
-  const { text, values } = bound;
-  const root = await parseOne(subject, bound);
+  if (bound.parameters.length > MAX_PARAMETERS) {
+    throw new Failure(
+      'input',
+      'This statement has more than 65,535 parameters, which PostgreSQL cannot take. Pass long lists as arrays.',
+    );
+  }
+  const known = bound.parameters.map(({ value }) => value);
+  const written = await parseOne(subject, bound);
+  const text = withGroupingAligned(bound.text, written, known);
+  const root = text === bound.text ? written : await parseOne(subject, { ...bound, text });
   guard(root, tokensOf(text, 1)[0]?.value.toUpperCase() ?? '', allowWrites);
 
   const settings: string[] = [];
@@ -64,10 +91,17 @@ export async function prepareStatement(
   if ([text, ...settings].some((sql) => sql.includes('\\'))) {
     settings.unshift('SET LOCAL standard_conforming_strings = on');
   }
+  const values = known.map((value) => value ?? null);
   const prepared: PreparedStatement = { text, values, settings, writes: allowWrites };
+  if (values.length > 0) {
+    const loggedTypes = bound.parameters.map(({ name }) =>
+      asked.has(name) ? undefined : logged.get(name)?.type,
+    );
+    prepared.typing = typingOf(root, known, loggedTypes);
+  }
   if (missing.length > 0) prepared.missing = missing;
   if (createsTable(root)) prepared.createsTable = true;
-  if (prepared.missing && prepared.createsTable) throw missingValues(missing);
+  if (prepared.missing && prepared.createsTable) throw missingValues(missing, { plannable: false });
   return prepared;
 }
 

@@ -28,7 +28,13 @@ export function rewrite(written: string, edits: readonly TextEdit[]): Rewritten 
   return {
     text: text + written.slice(copied),
     writtenOffset(offset) {
-      const edit = applied.findLast(({ at }) => at <= offset);
+      let [low, high] = [0, applied.length];
+      while (low < high) {
+        const middle = (low + high) >>> 1;
+        if ((applied[middle]?.at ?? 0) <= offset) low = middle + 1;
+        else high = middle;
+      }
+      const edit = applied[low - 1];
       if (!edit) return offset;
       const beyond = offset - edit.at - edit.text.length;
       return beyond < 0 ? edit.start : edit.end + beyond;

@@ -1,6 +1,10 @@
 // Splits a file into statements as psql would, and keeps a half-typed one from swallowing its neighbours.
+import { isDeepStrictEqual } from 'node:util';
 import { COMMAND_WORDS, Progress, UNEVENTFUL } from './grammar';
 import { Lexer } from './lexer';
+import type { Binds } from './logs/binds';
+import { asWritten, withoutDecoration } from './logs/decoration';
+import { type Entry, type LoggedSql, LogReader, startsSql } from './logs/reader';
 
 export const MAX_SQL_FILE_BYTES = 100 * 1024 * 1024;
 
@@ -12,6 +16,8 @@ export interface Statement {
   end: number;
   /** From 1, of the first token. */
   line: number;
+  /** The entry of a log in which it stands. Its text is then free of the log's escapes and colours. */
+  log?: { start: number; end: number; lastLine: number; binds?: Binds };
 }
 
 export interface PsqlCommand {
@@ -37,6 +43,7 @@ class Splitter {
   private readonly lexer: Lexer;
   /** The text with each lone CR made a LF, so that one fast search finds every line. */
   private readonly lines: string;
+  private readonly logs: LogReader;
   private line = 0;
   private nextLineStart = 0;
   private copyDataEnds = true;
@@ -44,12 +51,14 @@ class Splitter {
   constructor(private readonly text: string) {
     this.lexer = new Lexer(text);
     this.lines = text.includes('\r') ? text.replace(/\r(?!\n)/g, '\n') : text;
+    this.logs = new LogReader(this.lines, loggedSqlIn);
     while (this.lexer.end < text.length) this.readStatement();
   }
 
   private readStatement(): void {
     const { lexer, text } = this;
     const progress = new Progress();
+    const after = lexer.end;
     let start = -1;
     let end = -1;
     let innerSemicolon: Cut | undefined;
@@ -70,6 +79,11 @@ class Splitter {
       let token = '';
       if (kind === 'punctuation') token = text.charAt(lexer.start);
       else if (kind === 'word') token = text.slice(lexer.start, lexer.end).toLowerCase();
+
+      if (start < 0 && token !== ';' && !startsSql(text, token, lexer.end)) {
+        const entry = this.logs.entryFrom(lexer.start, this.statements.at(-1)?.log !== undefined);
+        if (entry) return this.addEntry(entry);
+      }
 
       if (token === ';') {
         if (!progress.holdsSemicolons) break;
@@ -99,8 +113,25 @@ class Splitter {
       end = cut.end;
       lexer.end = cut.resume;
     }
-    this.statements.push({ text: text.slice(start, end), start, end, line: this.lineAt(start) });
+    const statement = { text: text.slice(start, end), start, end, line: this.lineAt(start) };
+    const entry = this.logs.reread(statement, after);
+    if (entry) return this.addEntry(entry);
+    this.statements.push(statement);
     if (progress.readsCopyData) this.skipCopyData();
+  }
+
+  private addEntry({ start, end, statements }: Entry): void {
+    while ((this.commands.at(-1)?.start ?? -1) > start) this.commands.pop();
+    this.lexer.end = end;
+    const lines = statements.map((statement) => this.lineAt(statement.start));
+    statements.forEach(({ binds, ...statement }, index) => {
+      // The server logs parse, bind and execute, and two loggers may both be on.
+      const earlier = this.statements.at(-1);
+      const sameBinds = !earlier?.log?.binds?.size || isDeepStrictEqual(earlier.log.binds, binds);
+      if (earlier?.log && earlier.text === statement.text && sameBinds) this.statements.pop();
+      const log = { start, end, lastLine: this.lineAt(end), binds };
+      this.statements.push({ ...statement, line: lines[index] ?? 0, log });
+    });
   }
 
   /** Returns whether the command ends the statement before it. */
@@ -132,9 +163,25 @@ class Splitter {
   }
 }
 
+function loggedSqlIn(field: string): LoggedSql[] {
+  return splitStatements(field).map(({ text, start, end, log }) => ({ text, start, end, binds: log?.binds }));
+}
+
 export function splitScript(text: string): { statements: Statement[]; commands: PsqlCommand[] } {
-  const { statements, commands } = new Splitter(text);
-  return { statements, commands };
+  const plain = withoutDecoration(text);
+  const inPlain = plain && new Splitter(plain.text);
+  // In SQL, what looks like a colour is part of a string.
+  if (!plain || !inPlain?.statements.some(({ log }) => log)) {
+    const { statements, commands } = new Splitter(text);
+    return { statements, commands };
+  }
+  return {
+    statements: inPlain.statements.map((each) => ({
+      ...asWritten(plain, each),
+      log: each.log && asWritten(plain, each.log),
+    })),
+    commands: inPlain.commands.map((each) => ({ ...each, start: plain.writtenOffset(each.start) })),
+  };
 }
 
 export function splitStatements(text: string): Statement[] {
@@ -155,7 +202,7 @@ export function statementAt(
   const before = statements[nextIndex - 1];
   if (!before) return statements[0];
   const onItsLine = fileText !== undefined && !/[\r\n]/.test(fileText.slice(before.end, offset));
-  return offset <= before.end + 1 || onItsLine ? before : statements[nextIndex];
+  return offset <= (before.log?.end ?? before.end + 1) || onItsLine ? before : statements[nextIndex];
 }
 
 export function countLineBreaks(text: string): number {
@@ -164,5 +211,5 @@ export function countLineBreaks(text: string): number {
 
 /** The first statement that covers a line (from 1), or else the next one. */
 export function statementAtLine(statements: readonly Statement[], line: number): Statement | undefined {
-  return statements.find((statement) => statement.line + countLineBreaks(statement.text) >= line);
+  return statements.find((each) => (each.log?.lastLine ?? each.line + countLineBreaks(each.text)) >= line);
 }

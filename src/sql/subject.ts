@@ -2,7 +2,8 @@
 import { Failure } from '../errors';
 import type { StatementSubject } from '../record/subject';
 import { anchorOf } from './anchor';
-import { parameterNamesOf } from './parameters';
+import { canInvestigate } from './investigable';
+import { keepLoggedBinds, parameterNamesOf } from './parameters';
 import { placeholdersIn } from './placeholders';
 import { readSetting, settingsInForce } from './settings';
 import { countLineBreaks, splitScript, splitStatements, type Statement } from './split';
@@ -13,7 +14,8 @@ import { variablesInForce } from './variables';
 export function subjectOf(fileText: string, statement: Statement, file?: string): StatementSubject {
   const { statements, commands } = splitScript(fileText);
   const earlierCommands = commands.filter(({ start }) => start < statement.end);
-  const earlierStatements = statements.filter(({ end }) => end <= statement.start);
+  // A log mixes the statements of many sessions, so its SETs say nothing of this one.
+  const earlierStatements = statements.filter(({ end, log }) => end <= statement.start && !log);
   const sets = settingsInForce(earlierStatements, earlierCommands);
 
   const variables = variablesInForce(earlierCommands);
@@ -23,18 +25,25 @@ export function subjectOf(fileText: string, statement: Statement, file?: string)
   const settings = [...new Set(used), ...sets];
 
   const subject: StatementSubject = { kind: 'statement', sql: statement.text };
+  const around = statements.filter(({ start, end }) => start <= statement.start && statement.start < end);
+  const same = around.find(({ text }) => text === statement.text);
+  const whole = same ?? around[0];
   if (file !== undefined) {
-    const whole = statements.find(({ start, end }) => start <= statement.start && statement.start < end);
     subject.source = { file, line: statement.line, anchor: anchorOf(statements, whole ?? statement) };
   }
   if (settings.length > 0) subject.settings = settings;
   const parameterNames = parameterNamesOf(subject);
-  return parameterNames.length > 0 ? { ...subject, parameterNames } : subject;
+  if (parameterNames.length > 0) subject.parameterNames = parameterNames;
+  const binds = statement.log?.binds ?? same?.log?.binds;
+  if (binds) keepLoggedBinds(subject, binds);
+  return subject;
 }
 
 /** The one statement in a selection, or in all of a text. SET statements may come before it. */
 export function statementInSelection(fileText: string, from = 0, to = fileText.length): Statement {
-  const selected = splitStatements(fileText.slice(from, to));
+  const all = splitStatements(fileText.slice(from, to));
+  // In a log, BEGIN and COMMIT stand around the query.
+  const selected = all.some(canInvestigate) ? all.filter((each) => !each.log || canInvestigate(each)) : all;
   const statement = selected.at(-1);
   if (!statement) throw new Failure('input', 'There is no statement to investigate. Write or select one.');
   if (selected.slice(0, -1).some(({ text }) => !readSetting(text))) {

@@ -1,4 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { splitStatements } from '../../src/sql/split';
+import { subjectOf } from '../../src/sql/subject';
 import { lastSubject, prepareLast } from './subject-helpers';
 
 const parameters = { 1: 'one', 2: 'two', 3: 'three', a: 'A', b: 'B', userId: 'U', имя: 'И' };
@@ -18,6 +21,14 @@ test.each([
     ['one', 'two', 'three'],
   ],
   ['select j ?? ?, ?::int', 'select j ? $1, $2::int', ['one', 'two']],
+  ['select j->>@a, j#>@b, x%@a, y @>@b', 'select j->>$1, j#>$2, x%$1, y @>$2', ['A', 'B']],
+  ['select $a, x=#{b,jdbcType=VARCHAR}, ${a}, {{ b }}', 'select $1, x=$2, $1, $2', ['A', 'B']],
+  [
+    `select sqlc.arg(a)::int, sqlc.narg('b'), x in (sqlc.slice(a))`,
+    'select $1::int, $2, x = ANY ($3)',
+    ['A', 'B', '{A}'],
+  ],
+  ['select ?2 where x=?1 and y = ?2', 'select $1 where x=$2 and y = $1', ['two', 'one']],
   ['select j ? $1, j ?| $2', 'select j ? $1, j ?| $2', ['one', 'two']],
   [`select now() - interval :'a'`, 'select now() - $1::interval', ['A']],
   ['select 1 where :a is null or x = :a', 'select 1 where $1::text is null or x = $2', ['A', 'A']],
@@ -35,6 +46,7 @@ test.each([
   `select j ? 'k', j ?| array['a'], j ?& k, j @? '$.a', (j) ? k, j->'a' ? k, zone ? 'k', l1 ?|| l2`,
   'select a @> b, a <@b, v @@q, @ x, @-@ p, a % s, a %s, a%(b), 5 % (s)',
   `select ':a ? $1 %s', $$ :a $1 $$, /* :b ? */ "@a"`,
+  `select a$b, $a$ $b $a$, a #b, '{{a}}', sqlc.arg, j ?1, j ?'k'`,
   `select json_object('a':b, k : v, 'c':'d'), json_objectagg(k:v)`,
 ])('no parameter in %s', async (sql) => {
   expect(lastSubject(sql).parameterNames).toBeUndefined();
@@ -47,6 +59,21 @@ test('a missing value is named, with the flag that gives it', async () => {
     message: expect.stringContaining('--param id=VALUE --param constructor=VALUE'),
   });
 });
+
+test('parameter-styles.sql has the parameters van, van and field', () => {
+  const text = readFileSync('test/fixtures/reports/parameter-styles.sql', 'utf8');
+  const names = splitStatements(text).map((statement) => subjectOf(text, statement).parameterNames);
+  expect(names).toEqual([['van'], ['van'], ['field']]);
+});
+
+test.each(['select * from :"t" where id = :id', 'set search_path = :t;\nselect :id'])(
+  'even a plan needs t in %j',
+  async (sql) => {
+    await expect(prepareLast(sql, { planOnly: true })).rejects.toThrow(
+      /parameter `t`\. Add `--param t=VALUE`\.$/,
+    );
+  },
+);
 
 test('values stay values', async () => {
   const given = { ':a': 'NULL', '@b': "'NULL'", c: "'; drop table t; --", d: '', e: 'x"; drop table t; --' };

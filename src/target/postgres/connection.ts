@@ -56,9 +56,16 @@ export class Connection {
     return this.request({ text }, timeoutMs);
   }
 
-  /** The extended protocol, in which the server refuses a second statement. */
-  statement(text: string, values: Values, timeoutMs: number): Promise<Rows> {
-    return this.request({ text, values: [...values], queryMode: 'extended' }, timeoutMs);
+  /** The extended protocol, in which the server refuses a second statement. It infers a type whose OID is 0. */
+  statement(
+    text: string,
+    values: Values,
+    timeoutMs: number,
+    typeOids: readonly number[] = [],
+  ): Promise<Rows> {
+    // node-pg has one option for both the parameters' types and the parsers of results.
+    const types = Object.assign([...typeOids], { getTypeParser: () => (value: string) => value });
+    return this.request({ text, values: [...values], types, queryMode: 'extended' }, timeoutMs);
   }
 
   /** pgplumb's own query. What is sent after it in the same tick must return no rows. */

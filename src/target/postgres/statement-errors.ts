@@ -44,7 +44,7 @@ function describe(error: pg.DatabaseError, run: FailedRun, hide: Hide): string {
   if (error.code === '25006' && !statement.writes) {
     return `The statement writes, and was stopped: ${hide(error)}. Allow writes (--allow-writes) to run it and roll it back.`;
   }
-  const hint = error.hint ? hide(error.hint) : listHint(error, statement);
+  const hint = error.hint ? hide(error.hint) : (listHint(error, statement) ?? typeHint(error));
   return `PostgreSQL rejected the statement: ${hide(error.message)} (SQLSTATE ${error.code}).${hint ? ` ${hint}` : ''}`;
 }
 
@@ -52,6 +52,10 @@ function describe(error: pg.DatabaseError, run: FailedRun, hide: Hide): string {
 function listHint({ code }: pg.DatabaseError, statement: PreparedStatement): string | undefined {
   if (code !== '22P02' || !/\bin\s*\(\s*\$\d+\s*\)/i.test(statement.text)) return undefined;
   return 'A parameter holds one value: for a list, write `= ANY(:ids)` and give `{1,2,3}`.';
+}
+
+function typeHint({ code }: pg.DatabaseError): string | undefined {
+  return code === '42P18' || code === '42P08' ? 'Say the type with a cast, as in `$1::integer`.' : undefined;
 }
 
 /** The server quotes a value that it cannot read, and a parameter's value may be a secret. */

@@ -44,7 +44,7 @@ async function investigateOne(
   signal: AbortSignal,
 ): Promise<Pick<Ranked, 'result' | 'skipped'>> {
   try {
-    const write = await writeOf(request, await parameterValues(services, request.subject));
+    const write = await writeOf(request, await parameterValues(services, request.subject, request));
     if (write) return { skipped: `it ${write}. Investigate it alone to allow that` };
   } catch (error) {
     if (error instanceof Failure && error.kind === 'input') return { skipped: error.message };

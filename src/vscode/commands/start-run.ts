@@ -42,7 +42,7 @@ export async function writeOf(
 /** Makes the run and marks its statement. The caller starts it. */
 export async function createRun(services: Services, request: RunRequest, prompts: Prompts): Promise<LiveRun> {
   const { playbook, subject, target, document } = request;
-  const parameters = await parameterValues(services, subject);
+  const parameters = await parameterValues(services, subject, { playbook });
   const write = await writeOf(request, parameters);
   if (write !== undefined) {
     const message = `This statement ${write}. Run it on ${target.name}?`;
