@@ -179,4 +179,25 @@ describe('targets', () => {
     await expectText(ui.rows('Targets')).toContain('from-the-workspace');
     await expectText(ui.rows('Playbooks')).toContain('theirs');
   });
+
+  it('holds a container that names no context to the first in which it was reached', async () => {
+    const useContext = (name: string) =>
+      writeFile(
+        path.join(home.folder, 'bin', 'docker'),
+        `#!/bin/sh\ncase $1 in context) echo ${name} unix:///${name}.sock ;; *) exec /bin/sh ;; esac\n`,
+      );
+    await useContext('laptop');
+    const db = pg.socketConninfo;
+    await ui.configure({ 'pgplumb.targets': [{ name: 'live $(bug)', docker: 'shop-db', db }] });
+    await editor.runCommand('pgplumb: Focus on Targets View');
+    await expectText(ui.rows('Targets')).toContain('docker shop-db');
+    await ui.startAfresh('a.sql');
+    await ui.recordOf(investigate);
+    await editor.runCommand('pgplumb: Focus on Targets View');
+    await expectText(ui.rows('Targets')).toContain('context laptop');
+
+    await useContext('prod');
+    await ui.startAfresh('a.sql');
+    expect((await ui.recordOf(investigate)).target?.context).toBe('laptop');
+  });
 });
