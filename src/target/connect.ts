@@ -99,6 +99,10 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
     // The proof spends a container's CPU quota, so it ends before anything is timed.
     const proven = container && (await host?.catch(ignore));
     const outside = proven?.container && { containerHost: proven.name, containerHostUser: proven.user };
+    // A remedy is pasted later, when another context may be current. A local socket needs no name.
+    const pinned = context.context?.startsWith('unix://')
+      ? container
+      : containerOf({ ...config, ...context });
     signal.throwIfAborted();
     return {
       summary: {
@@ -109,7 +113,7 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
         ...context,
         ...database?.summary,
       },
-      entry: container && { prefix: container.prefix, outside: () => commands?.outside() },
+      entry: pinned && { prefix: pinned.prefix, outside: () => commands?.outside() },
       database: () => {
         if (!database) throw new Unavailable(refusal?.message ?? NO_DATABASE, { cause: refusal });
         return database;
