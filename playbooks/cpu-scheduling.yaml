@@ -72,7 +72,7 @@ rules:
       - when: cpuQuotaHolder == 'container' && serverManager == 'docker'
         label: Docker
         text: &update-cpus >-
-          Raise the CPU limit of `${serverContainer}` to ${cpuQuotaNeeded} of the host's ${cpuCount} CPUs. It needs no
+          Raise the CPU limit of `${serverContainer}` to ${cpuQuotaNeeded * 100}% of one CPU. It needs no
           restart. Set the same where the container is defined, such as `cpus` in Compose.
         code: &update-cpus-code >-
           ${serverEngineCommand} update ${measured(serverSetsCpuQuota) && serverSetsCpuQuota || cpuQuotaPeriodMs != 100

@@ -64,7 +64,9 @@ rules:
         text: '`huge_pages` is off by choice, and ${bytes(sharedMemoryBytes)} of shared memory would gain little from them.'
     remedies:
       - &reserve
-        when: "!hugePagesUsed && hugePageSizeIsDefault && !(measured(hugePagesFit) && !hugePagesFit) && !(measured(serverManager) && serverManager == 'kubernetes')"
+        when: &reservable >-
+          !hugePagesUsed && hugePageSizeIsDefault && !(measured(hugePagesFit) && !hugePagesFit)
+          && !(measured(serverManager) && serverManager == 'kubernetes') && !(measured(platform) && platform == 'docker-desktop')
         label: The host
         text: >-
           Nothing else can use the ${bytes(hugePagesNeeded * hugePageBytes)} that this sets aside on the host, and PostgreSQL
@@ -94,13 +96,15 @@ rules:
           or the pod stays Pending. Then add the limit `hugepages-${hugePageBytes >= 1073741824 ? string(hugePageBytes / 1073741824) + 'Gi'
           : string(hugePageBytes / 1048576) + 'Mi'}: ${hugePagesNeeded * hugePageBytes / 1048576}Mi`. A pod that sees them without
           that can crash with a bus error.
-      - when: hugePagesSetting == 'off' && !(measured(serverManager) && serverManager == 'kubernetes')
+      - when: platform == 'docker-desktop'
+        label: Docker Desktop
+        text: Its virtual machine has no setting for huge pages. They matter on a large server, so measure there.
+      - when: hugePagesSetting == 'off'
         label: PostgreSQL
-        text: Let the server use them from its next start.
-        code: ALTER SYSTEM SET huge_pages = try;
-      - when: measured(serverRestartCommand)
+        text: Set `huge_pages = try`, so that the server uses them from its next start.
+      - when: *reservable
         label: Then restart
-        text: This drops every connection. The data stays.
+        text: A restart of PostgreSQL drops every connection. The data stays.
         code: ${serverRestartCommand}
       - label: Afterwards
         text: With `huge_pages = on` the server refuses to start without them, so that losing them is noticed. Set that only once it has them.

@@ -18,14 +18,15 @@ const WORD = /(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+/g;
 const PROGRAM = /(?:^|[/\\])(docker|podman|kubectl|oc)(?:\.exe)?$/;
 /** Assignments, `env` and `sudo` pass their words on as they are. `ssh` and the like split them again. */
 const TRANSPARENT = /^(?:\w+=.*|env|sudo|doas|microk8s|k3s|-[nEH])$/;
-const KUBECTL_SWITCH = /^(?:-[itq]+|--(?:stdin|tty|quiet)(?:=\w+)?|--)$/;
+const EXEC_OPTION_WITH_VALUE = /^(?:-[dit]*[euw]|--(?:env|env-file|user|workdir|detach-keys|preserve-fds?))$/;
+const KUBECTL_SWITCH = /^(?:-[itq]+|--(?:stdin|tty|quiet)(?:=\w+)?)$/;
 const KUBECTL_OWN_SWITCH = /^--(?:insecure-skip-tls-verify|disable-compression)$/;
 
 function parseKubectl(program: string[], words: string[]): ExecPrefix | undefined {
   const [options, operands] = [[] as string[], [] as string[]];
   let namespace: string | undefined;
   const rest = words.filter((word) => !KUBECTL_SWITCH.test(word));
-  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+  for (let word = rest.shift(); word !== undefined && word !== '--'; word = rest.shift()) {
     const [, flag, attached] = /^(--[\w-]+|-\w)=?(.+)?$/.exec(word) ?? [];
     if (!flag) operands.push(word);
     else if (KUBECTL_OWN_SWITCH.test(word)) options.push(word);
@@ -50,7 +51,10 @@ export function parseExecPrefix(prefix: string): ExecPrefix | undefined {
   if (manager !== 'docker' && manager !== 'podman')
     return parseKubectl(words.slice(0, at + 1), words.slice(at + 1));
   const verb = words.indexOf('exec', at);
-  const name = words.at(-1);
+  const name = words.find(
+    (word, index) =>
+      index > verb && !word.startsWith('-') && !EXEC_OPTION_WITH_VALUE.test(words[index - 1] ?? ''),
+  );
   if (verb < 0 || !name || words.slice(at, verb).includes('compose')) return undefined;
   const command = words.slice(0, words[verb - 1] === 'container' ? verb - 1 : verb).join(' ');
   return { manager, command, name };
