@@ -10,7 +10,9 @@ import {
   MDS,
   NEIGHBOUR_CGROUP,
   reserveHugePages,
+  startCpuHopper,
   startFileScanner,
+  startTinyGuest,
   TOO_FEW_HUGE_PAGES,
 } from '../lab/faults/kernel';
 import { startGuest, type Guest, type GuestUser } from '../lab/guest';
@@ -40,7 +42,7 @@ afterEach(async () => expect(await leftBehind()).toBe(''));
 
 describe('on a recent CPU', () => {
   beforeAll(async () => {
-    guest = await startGuest();
+    guest = await startGuest({ cpu: 'qemu64,+svm' });
   });
   afterAll(() => guest?.stop());
 
@@ -117,7 +119,7 @@ describe('on a recent CPU', () => {
     const { verdict, remedies } = findingIn(record, 'huge-pages-unused');
     expect(verdict).toBe('found');
 
-    const advised = Number(/nr_hugepages = (\d+)/.exec(remedies[0]?.code ?? '')?.[1]);
+    const advised = Number(/HugePages_Total: +(\d+)/.exec(await guest.run(remedies[0]!.code!))?.[1]);
     const undo = await reserveHugePages(guest, advised);
     const cured = await run('huge-pages', TOO_FEW_HUGE_PAGES.statement).finally(undo);
     expect(findingIn(cured, 'huge-pages-unused').verdict).toBe('ruled-out');
@@ -144,6 +146,36 @@ describe('on a recent CPU', () => {
     expect(factsIn(record)).toMatchObject({ platform: 'kvm', kvmLoaded: true });
     expect(findingIn(record, 'cpu-steal')).toMatchObject(unknownBecause(/steal time/));
     expect(findingIn(record, 'pause-loop-exits')).toMatchObject(unknownBecause(/KVM host beneath/));
+  });
+
+  test("a real KVM guest's exits are counted by reason", async () => {
+    const { undo } = await startTinyGuest(guest);
+    const record = await run('hypervisor', { kind: 'host', seconds: 1 }, 'admin').finally(undo);
+    const { bars } = stepIn(record, 'exits').blocks.find((block) => block.kind === 'bars')!;
+    const [cpuid, io] = [/cpuid/i, /io/i].map(
+      (reason) => bars.find(({ label }) => reason.test(label))!.value,
+    );
+    expect(io).toBeGreaterThan(100);
+    expect(cpuid / io).toBeCloseTo(2, 1);
+    expect(factsIn(record)).toMatchObject({ pauseExits: 0, pauseFilterCount: 0 });
+    expect(findingIn(record, 'pause-loop-exits')).toMatchObject({
+      verdict: 'ruled-out',
+      message: expect.stringContaining('Pause-loop exiting is off'),
+    });
+  });
+
+  test.each([
+    ['hop', 'found'],
+    ['stay', 'ruled-out'],
+  ] as const)('a process told to %s has its moves between CPUs %s', async (mode, verdict) => {
+    const { pid, undo } = await startCpuHopper(guest, mode);
+    onTestFinished(async () => void (await undo()));
+    const moves = async () =>
+      Number(await guest.run(`sed -n 's/^se.nr_migrations.*://p' /proc/${pid}/sched`));
+    const before = await moves();
+    const record = await run('cpu-scheduling', { kind: 'process', pid, seconds: 1 }, 'plain');
+    expect(findingIn(record, 'cpu-migrations')).toMatchObject({ verdict, severity: 'info' });
+    expect(factsIn(record).cpuMigrations).toBeLessThanOrEqual((await moves()) - before);
   });
 
   test.each([

@@ -3,7 +3,8 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Investigation } from '../../src/record/investigation';
 import { factsIn, findingIn, problemsIn, stepIn } from '../investigate';
 import type { Fault } from '../lab/faults/fault';
-import { prepareServer, STATEMENTS } from '../lab/faults/server';
+import { hideParentCgroups, podLimit } from '../lab/faults/memory';
+import { cgroupFile, prepareServer, STATEMENTS } from '../lab/faults/server';
 import { during, faultNamed, investigateFault } from '../lab/faults/triage';
 import { startGuest, type Guest, type GuestUser } from '../lab/guest';
 import type { BootOptions } from '../lab/qemu';
@@ -17,6 +18,7 @@ function useGuest(boot?: BootOptions) {
   beforeAll(async () => {
     guest = await startGuest(boot);
     await prepareServer(guest);
+    await guest.run('ln -s /bin/busybox /usr/local/bin/mount');
   });
   afterAll(() => guest?.stop());
 }
@@ -36,9 +38,29 @@ function expectFirst(record: Investigation, fault: Fault, facts: object) {
 }
 
 const remedyCodeIn = (record: Investigation, fault: Fault) =>
-  findingIn(record, fault.finding)
-    .remedies.map(({ code }) => code)
-    .join('\n');
+  findingIn(record, fault.finding).remedies.find(({ code }) => code)?.code ?? '';
+
+/** Pastes the first command, and runs the statement once to fill the cache that the fault emptied. */
+async function expectCure(record: Investigation, fault: Fault) {
+  await guest.run(remedyCodeIn(record, fault));
+  await fault.settle?.(guest);
+  if (fault.finding === 'memory-reclaim') await guest.sql(fault.statement);
+  const cured = await run('triage', fault, 'plain');
+  expect(problemsIn(cured)).not.toContain(fault.finding);
+  expect(factsIn(cured).sqlState).toBe('');
+}
+
+function testPodLimit(version: 'v1' | 'v2') {
+  const fault = podLimit(version);
+  test("a pod's memory limit is found from inside its container, and an ample one is ruled out", () =>
+    during(hideParentCgroups(guest, version), async () => {
+      const found = await during(fault.setUp(guest), () => run('triage', fault, 'sql'));
+      expectFirst(found, fault, { memoryShortage: 'limit', memoryLimitBytes: 64 * MB });
+      expect(factsIn(found)).not.toHaveProperty('memoryLimitHits');
+      const ample = await during(fault.setUpHarmless!(guest), () => run('triage', fault, 'sql'));
+      expect(findingIn(ample, fault.finding).verdict).toBe('ruled-out');
+    }));
+}
 
 async function expectTriageNames(name: string, user: GuestUser | 'sql', facts: object) {
   const fault = faultNamed(name);
@@ -73,7 +95,7 @@ describe('cgroup v2', () => {
       name: 'writeback',
       facts: { dirtyLimitBytes: 8 * MB },
       deeperFacts: { writebackPauses: above(0) },
-      remedy: 'vm.dirty_bytes=',
+      remedy: "wbps=max' | sudo tee /sys/fs/cgroup/pods/shop/db/io.max",
     },
     {
       name: 'io-cap',
@@ -104,7 +126,7 @@ describe('cgroup v2', () => {
         expect(findingIn(deeper, fault.finding).verdict).not.toBe('unknown');
       }));
 
-    test(`triage without root names it first, and so does ${fault.playbook}`, () =>
+    test(`triage without root names it first, so does ${fault.playbook}, and its remedy cures it`, () =>
       during(fault.setUp(guest), async () => {
         const triage = await run('triage', fault, 'plain');
         expectFirst(triage, fault, facts);
@@ -115,6 +137,7 @@ describe('cgroup v2', () => {
         expectFirst(deeper, fault, { ...facts, ...deeperFacts });
         if (name === 'small-shm')
           expect(JSON.stringify(stepIn(deeper, 'trace').blocks)).toContain('dsm_create');
+        if (name !== 'needless-jit') await expectCure(triage, fault);
       }));
   });
 
@@ -132,6 +155,8 @@ describe('cgroup v2', () => {
     expect(findingIn(record, fault.finding).playbook).toBe(fault.playbook);
   });
 
+  testPodLimit('v2');
+
   test("a lock on another row is in nobody's way", () => {
     const fault = faultNamed('held-row-lock');
     return during(fault.setUpHarmless!(guest), async () => {
@@ -148,4 +173,18 @@ describe('cgroup v1', () => {
     ['memory-limit-v1', 'plain', { memoryLimitBytes: 56 * MB }],
     ['io-cap-v1', 'plain', { ioCapFile: expect.stringContaining('blkio.throttle.read_bps_device') }],
   ] as const)('triage names %s first, as %s', expectTriageNames);
+
+  test('a memory limit with equal swap is found, and its remedy cures it', () => {
+    const fault = podLimit('v1');
+    return during(fault.setUp(guest), async () => {
+      const record = await run('triage', fault, 'plain');
+      expectFirst(record, fault, { memoryLimitBytes: 64 * MB, memoryLimitHits: above(0) });
+      // The container's own limit would bind next, and the remedy names the pod's.
+      await guest.run(`cd ${cgroupFile('v1', 'container', 'memory.stat').replace('memory.stat', '')}
+echo -1 >memory.memsw.limit_in_bytes; echo -1 >memory.limit_in_bytes`);
+      await expectCure(record, fault);
+    });
+  });
+
+  testPodLimit('v1');
 });

@@ -85,3 +85,14 @@ export async function startFileScanner(guest: Guest, method: 'mmap' | 'pread') {
   await install(guest, 'file-scanner');
   return startNeighbour(guest, `file-scanner scanned ${method}`, '/var/tmp/scanned');
 }
+
+/** The guest's own guest, which exits twice for CPUID for each time that it exits for I/O. It needs `+svm`. */
+export async function startTinyGuest(guest: Guest) {
+  await Promise.all([install(guest, 'tiny-guest'), guest.run('modprobe kvm_amd')]);
+  return startNeighbour(guest, 'tiny-guest running', '/var/tmp/running');
+}
+
+export async function startCpuHopper(guest: Guest, mode: 'hop' | 'stay') {
+  await install(guest, 'cpu-hopper');
+  return startNeighbour(guest, `cpu-hopper hopping ${mode}`, '/var/tmp/hopping');
+}

@@ -4,6 +4,7 @@ import type { Undo } from './fault';
 import {
   bootFor,
   cgroupFile,
+  CGROUPS,
   prepareServer,
   SERVER,
   setFile,
@@ -95,3 +96,43 @@ export const MEMORY_FAULTS: TriageFault[] = [
     setUp: mountOwnShm,
   },
 ];
+
+/** Restarts the server so that it sees only its own cgroup, as in a container. By SQL alone, so does pgplumb. */
+export async function hideParentCgroups(guest: Guest, version: CgroupVersion): Promise<Undo> {
+  const folder = (controller: string) => `/sys/fs/cgroup/${controller}`;
+  const mounts = (version === 'v1' ? ['cpu/', 'memory/'] : ['']).map(
+    (controller) => `busybox mount --bind ${folder(controller)}${CGROUPS.container} ${folder(controller)}`,
+  );
+  const unshare = ['unshare', '--mount', ...(version === 'v2' ? ['--cgroup'] : [])];
+  await guest.restartPostgres({
+    ...SERVER,
+    prefix: [...unshare, 'sh', '-ec', `${mounts.join('; ')}; exec "$@"`, 'sh'],
+  });
+  return () => guest.restartPostgres(SERVER);
+}
+
+/** As the kubelet sets it: the same limit on the pod and its one container, and in version 1 on swap too. */
+export function podLimit(version: CgroupVersion): TriageFault {
+  const files = (['container', 'pod'] as const).flatMap((depth) =>
+    (version === 'v1' ? ['memory.limit_in_bytes', 'memory.memsw.limit_in_bytes'] : ['memory.max']).map(
+      (file) => cgroupFile(version, depth, file),
+    ),
+  );
+  const sandbox = cgroupFile(version, 'pod', 'memory.stat').replace('memory.stat', 'sandbox');
+  const limitTo = (size: string) => async (guest: Guest) => {
+    // What the sandbox holds makes the pod reach the limit before the container does.
+    await guest.run(`mkdir -p ${sandbox}; (echo 0 >${sandbox}/cgroup.procs; head -c 4M /dev/zero >/dev/shm/sandbox)
+for file in ${files.join(' ')}; do echo ${size} >$file; done`);
+    return async () => {
+      await guest.run(`for file in ${files.toReversed().join(' ')}; do echo ${version === 'v1' ? -1 : 'max'} >$file; done
+rm /dev/shm/sandbox`);
+      await untilRow(guest, 'SELECT count(*) FROM orders');
+    };
+  };
+  const file = version === 'v1' ? 'memory.limit_in_bytes' : 'memory.max';
+  return {
+    ...reclaim(`pod-limit-${version}`, file, 'pod', '64M', STATEMENTS.scan),
+    setUp: limitTo('64M'),
+    setUpHarmless: limitTo(AMPLE),
+  };
+}
