@@ -12,7 +12,7 @@ const NAMES_BY_KIND: Partial<Record<Kind, string>> = {
     podMemoryRequest podResizeCommand podResourcesCommand podPatchCommand podCommandEnd`,
   prose: `subjectName sqlState lockName blockerState blockerTransactionStart blockerIdleSince connectionLimitOf
     internalWaitEvent hugePagesSetting podReplacementRisk`,
-  host: 'serverContainer podName podOwner',
+  host: 'serverContainer podName podNamespace podNode podOwner',
   private: 'errorMessage',
 };
 const KNOWN = new Map(

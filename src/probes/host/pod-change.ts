@@ -8,6 +8,8 @@ import { podOf, type Pod, type Workload } from './pod';
 
 export const podFacts = z.object({
   podName: z.string().describe("The server's pod"),
+  podNamespace: z.string().describe('Its namespace'),
+  podNode: z.string().describe('The node that it runs on'),
   podOwner: z
     .string()
     .describe('What makes that pod, such as statefulset/db; the pod itself if nothing does'),
@@ -95,6 +97,8 @@ export function podFactsOf(evidence: readonly Evidence[], known: Whereabouts): P
       : replacementOf(kubectl, pod, container.name, workload);
   return {
     podName: pod.metadata.name,
+    podNamespace: pod.metadata.namespace,
+    podNode: pod.spec.nodeName,
     podOwner: `${kind.toLowerCase()}/${name}`,
     podIsGuaranteed: pod.status.qosClass === 'Guaranteed',
     podCpuRequest: parseQuantity(container.resources.requests?.cpu) ?? 0,

@@ -75,3 +75,10 @@ export function inPod({
     ),
   ];
 }
+
+/** A capture as a shell in the container would see it: its own cgroup at the top, and none above. */
+export const fromInside = (output: string) =>
+  output
+    .replace(/^\/sys\/fs\/cgroup\/(?!(?:\w+\/)?pods\/shop\/db\/).*\n?/gm, '')
+    .replaceAll('pods/shop/db/', '')
+    .replaceAll('/pods/shop/db', '/');

@@ -5,7 +5,7 @@ import type { Evidence, Step } from '../../../src/record/investigation';
 import { factsIn, findingIn, problemsIn } from '../../investigate';
 import { replay } from '../../playbook/replay';
 import { captured } from '../triage/captured';
-import { ID, inCgroup, inContainer, inPod, UID, UNIT } from './deployments';
+import { fromInside, ID, inCgroup, inContainer, inPod, UID, UNIT } from './deployments';
 
 type Edit = (output: string) => string;
 
@@ -13,12 +13,6 @@ const under =
   (path: string): Edit =>
   (output) =>
     output.replaceAll('pods/shop/db', () => path);
-/** As a shell in the container sees it: its own cgroup at the top, and none above. */
-const fromInside: Edit = (output) =>
-  output
-    .replace(/^\/sys\/fs\/cgroup\/(?!(?:\w+\/)?pods\/shop\/db\/).*\n?/gm, '')
-    .replaceAll('pods/shop/db/', '')
-    .replaceAll('/pods/shop/db', '/');
 const both =
   (...edits: Edit[]): Edit =>
   (output) =>
