@@ -33,7 +33,7 @@ async function run(playbook: string, fault: Fault, user: GuestUser | 'sql') {
 }
 
 function expectFirst(record: Investigation, fault: Fault, facts: object) {
-  expect(problemsIn(record)[0]).toBe(fault.finding);
+  expect(problemsIn(record)[0], findingIn(record, fault.finding).message).toBe(fault.finding);
   expect(factsIn(record)).toMatchObject(facts);
 }
 
@@ -117,6 +117,7 @@ describe('cgroup v2', () => {
     { name: 'needless-jit', facts: { jitFunctions: above(0) }, remedy: 'jit' },
   ])('$name', ({ name, facts, deeperFacts = {}, remedy }) => {
     const fault = faultNamed(name);
+    const isSql = fault.playbook === 'query-plan';
 
     test('its harmless twin raises no warning', () =>
       during(fault.setUpHarmless!(guest), async () => {
@@ -126,7 +127,7 @@ describe('cgroup v2', () => {
         expect(findingIn(deeper, fault.finding).verdict).not.toBe('unknown');
       }));
 
-    test(`triage without root names it first, so does ${fault.playbook}, and its remedy cures it`, () =>
+    test(`triage without root names it first, and so does ${fault.playbook}${isSql ? '' : ', and its remedy cures it'}`, () =>
       during(fault.setUp(guest), async () => {
         const triage = await run('triage', fault, 'plain');
         expectFirst(triage, fault, facts);
@@ -137,7 +138,7 @@ describe('cgroup v2', () => {
         expectFirst(deeper, fault, { ...facts, ...deeperFacts });
         if (name === 'small-shm')
           expect(JSON.stringify(stepIn(deeper, 'trace').blocks)).toContain('dsm_create');
-        if (name !== 'needless-jit') await expectCure(triage, fault);
+        if (!isSql) await expectCure(triage, fault);
       }));
   });
 
