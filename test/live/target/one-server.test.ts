@@ -2,7 +2,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { redact } from '../../../src/record/redact';
+import { redact } from '../../../src/redact/redact';
 import { investigate } from '../../investigate';
 import { pgplumb } from '../../lab/cli';
 import { startPostgresContainer, writeEngineCommands } from '../../lab/container';
