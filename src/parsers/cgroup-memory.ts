@@ -35,6 +35,8 @@ export interface CgroupMemory {
   limit?: { bytes: number; file: string };
   /** The limit at which the kernel kills, which may stand above a throttling one. */
   hardLimitBytes?: number;
+  /** The lowest limit here or above, which only version 1 tells. */
+  inheritedLimitBytes?: number;
   /** Swap that it may use beside its limit. Absent when that has no limit of its own. */
   swapLimitBytes?: number;
   usedBytes: number;
@@ -54,6 +56,10 @@ function total(...values: (number | undefined)[]): number | undefined {
   return values.reduce((sum, value) => (value === undefined ? sum : (sum ?? 0) + value), undefined);
 }
 
+function ifLimited(bytes = NaN): number | undefined {
+  return bytes < UNLIMITED_BYTES ? bytes : undefined;
+}
+
 /** From memory.stat or /proc/vmstat. Linux 5.9 split the counter in two. */
 export function refaultsIn(counter: (name: string) => number | undefined): number | undefined {
   return total(...['', '_file', '_anon'].map((kind) => counter(`workingset_refault${kind}`)));
@@ -71,8 +77,7 @@ export function parseCgroupMemory(read: (file: string) => string | undefined): C
     .map((file) => ({ file, bytes: Number(read(file)) }))
     .filter(({ bytes }) => bytes < UNLIMITED_BYTES)
     .sort((a, b) => a.bytes - b.bytes);
-  const bytesIn = (file: string): number | undefined =>
-    Number(read(file)) < UNLIMITED_BYTES ? Number(read(file)) : undefined;
+  const bytesIn = (file: string): number | undefined => ifLimited(Number(read(file)));
   const hardLimitBytes = bytesIn('memory.max') ?? bytesIn('memory.limit_in_bytes');
   const withSwap = bytesIn('memory.memsw.limit_in_bytes');
   // Version 1 charges memory with swap first, so where the two limits are equal, only that one fails.
@@ -80,6 +85,7 @@ export function parseCgroupMemory(read: (file: string) => string | undefined): C
   return {
     limit,
     hardLimitBytes,
+    inheritedLimitBytes: ifLimited(stat.get('hierarchical_memory_limit')),
     swapLimitBytes: withSwap && hardLimitBytes ? withSwap - hardLimitBytes : bytesIn('memory.swap.max'),
     usedBytes: Number(used),
     cacheBytes: total(withChildren('active_file'), withChildren('inactive_file')),

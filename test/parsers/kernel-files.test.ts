@@ -80,6 +80,7 @@ describe('cgroup v1', () => {
     expect(parseCgroupMemory(cgroupIn('memory-limit-v1', 'memory/pods/shop'))).toEqual({
       limit: { bytes: 56 * MB, file: 'memory.limit_in_bytes' },
       hardLimitBytes: 56 * MB,
+      inheritedLimitBytes: 56 * MB,
       evictions: 102_530,
       usedBytes: 58_707_968,
       cacheBytes: 18_083_840 + 17_281_024,

@@ -17,6 +17,8 @@ export interface Shortage {
 const VMSTAT = '/proc/vmstat';
 /** A pod's limit also covers its sandbox and what its earlier containers left, so a container stops short of it. */
 const FULL_SHARE = 0.8;
+/** While the host evicts too, only a container this full is taken to be at its limit. */
+const BRIMFUL_SHARE = 0.95;
 
 /**
  * A pod has the same limit as its one container, and reaches it first. The events then count in the pod's cgroup,
@@ -26,17 +28,20 @@ function hiddenShortageOf(
   counters: Counters,
   levels: readonly MemoryLevel[],
   hostIsShort: boolean,
+  hostRefaults = 0,
 ): Shortage | undefined {
   const top = levels.at(-1);
   // The true top has no memory.current in version 2. In version 1, a container has only the top.
   if (!top || (top.version === 1 ? levels.length > 1 : top.folder !== '/sys/fs/cgroup')) return undefined;
-  const rose = (pick: (memory: Partial<MemoryLevel>) => number | undefined): boolean =>
-    (riseIn(counters, top, pick) ?? 0) > 0;
-  const usedBytes = top.usedBytes + (riseIn(counters, top, (memory) => memory.usedBytes) ?? 0);
-  const full = top.limit !== undefined && usedBytes >= FULL_SHARE * top.limit.bytes;
-  const killed = rose((memory) => memory.oomKills);
-  // Version 1 counts any freed page as evicted, so there it tells nothing unless the cgroup is full.
-  const evicted = rose((memory) => memory.evictions) && (top.version === 2 || full);
+  const risen = (counter: 'usedBytes' | 'oomKills' | 'evictions' | 'refaults'): number | undefined =>
+    riseIn(counters, top, (memory) => memory[counter]);
+  const share = (top.usedBytes + (risen('usedBytes') ?? 0)) / (top.limit?.bytes ?? Infinity);
+  const full = share >= (hostIsShort ? BRIMFUL_SHARE : FULL_SHARE);
+  const killed = Number(risen('oomKills')) > 0;
+  const [evictions = 0, refaults = hostRefaults] = [risen('evictions'), risen('refaults')];
+  // Version 1 counts any freed page as evicted. It tells of a limit only if pages go about as fast as they come back.
+  const churns = top.inheritedLimitBytes !== undefined && refaults > 0 && evictions >= refaults / 2;
+  const evicted = evictions > 0 && (top.version === 2 || full || churns);
   if (!evicted && !killed) return undefined;
   if (full || (killed && top.limit && !hostIsShort)) return { place: 'limit', level: top };
   return hostIsShort ? undefined : { place: 'above' };
@@ -57,7 +62,7 @@ export function shortageOf(counters: Counters, levels: readonly MemoryLevel[]): 
       hits: riseIn(counters, level, (each) => each.limitHits),
     }))
     .find(({ hits }) => hits);
-  const shortage = reached ?? hiddenShortageOf(counters, levels, hostIsShort);
+  const shortage = reached ?? hiddenShortageOf(counters, levels, hostIsShort, refaults);
   const level = shortage?.level ?? levels.at(-1);
   if (!shortage || !level) {
     const place = hostIsShort || riseOf(counters, VMSTAT, 'pswpin') ? 'host' : 'none';

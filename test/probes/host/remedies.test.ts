@@ -217,6 +217,18 @@ describe('a memory limit', () => {
     expect(codes).toEqual([]);
   });
 
+  test('that only the pod has is found under cgroup v1', async () => {
+    const { severity, facts } = await judged('memory-limit-v1', inPod());
+    expect([severity, facts.memoryShortage]).toEqual(['warning', 'above']);
+  });
+
+  test('that is not full is not blamed while the host evicts', async () => {
+    const hostScans: Edit = (output) =>
+      output.replace(/\nAFTER\n.*/s, setting('vmstat:pgscan_kswapd ', '999999'));
+    const edit = both(fromInside, countedInThePod, setting('/memory.max', '78000000'), hostScans);
+    expect((await judged('memory-limit', inPod(), edit)).facts.memoryShortage).toBe('host');
+  });
+
   test('under which nothing is evicted is ruled out, however full the container', async () => {
     const edit = both(fromInside, countedInThePod, setting('memory.stat:pgsteal ', '7'));
     expect((await judged('memory-limit', inPod(), edit)).verdict).toBe('ruled-out');
