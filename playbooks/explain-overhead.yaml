@@ -125,6 +125,10 @@ rules:
         code: |-
           wsl --update
           wsl --shutdown
+      - &before-restart
+        when: inContainer && !(platform in ['docker-desktop', 'wsl'])
+        label: Before a restart
+        text: A restart of the host stops every container, and one that was run with `--rm` loses its database, so dump that first.
       - when: platform == 'hyper-v'
         label: Hyper-V
         text: >-
@@ -187,6 +191,7 @@ rules:
       - 'It said: "${demotionMessage}".'
     ruledOut: The kernel uses `${clocksource}`, and has not given up a faster clock.
     remedies:
+      - *before-restart
       - text: >-
           Restart the machine or virtual machine. Until then, writing `${demotedClocksource}` to
           `current_clocksource` is accepted and changes nothing.
