@@ -28,7 +28,7 @@ export function addPlanCommand(program: Command): void {
   program
     .command('plan')
     .description('explain a saved plan, with no connection')
-    .argument('<file>', "EXPLAIN's text or JSON, an auto_explain log, or - for standard input")
+    .argument('<file>', "EXPLAIN's output in any format, an auto_explain log, or - for standard input")
     .option('--json', 'print the plan and its findings as JSON')
     .action(showPlan);
 }

@@ -9,8 +9,9 @@ const SHOWN_ELSEWHERE = new Set([
   ...['Relation Name', 'Alias', 'Index Name', 'CTE Name', 'Function Name', 'Scan Direction', 'Join Type'],
   ...['Strategy', 'Partial Mode', 'Operation', 'Command', 'Custom Plan Provider', 'Total Cost', 'Plan Rows'],
   ...['Actual Rows', 'Actual Loops', 'Workers Planned', 'Workers Launched'],
-  ...['Planning Time', 'Execution Time', 'Triggers'],
 ]);
+/** A node has these only when it is a remote plan, and then they are among its details. */
+const SHOWN_OF_THE_WHOLE = new Set(['Planning Time', 'Execution Time', 'Triggers']);
 const IN_KILOBYTES =
   /^(Sort Space Used|Peak Memory Usage|Disk Usage|Maximum Storage|Output Volume)$|Sort Space Used$/;
 const MAX_NESTING = 4;
@@ -42,8 +43,10 @@ function valueOf(key: string, value: unknown, nesting: number): string {
 }
 
 export function detailsOf(fields: Fields): Detail[] {
+  const isShown = (key: string): boolean =>
+    SHOWN_ELSEWHERE.has(key) || (SHOWN_OF_THE_WHOLE.has(key) && !('Node Type' in fields));
   return Object.entries(fields)
-    .filter((entry) => !SHOWN_ELSEWHERE.has(entry[0]) && saysSomething(entry))
+    .filter((entry) => !isShown(entry[0]) && saysSomething(entry))
     .map(([label, value]) => ({ label, value: valueOf(label, value, 0) }))
     .filter(({ value }) => value !== '');
 }

@@ -105,7 +105,9 @@ function straySubplans(order: readonly ExplainNode[]): [ExplainNode, ExplainNode
     if (others.length > 0) return [[subplan, [host, ...others]]];
     if (!outlasts(subplan, host)) return [];
     // Without VERBOSE, a use in a select list is not printed.
-    return [[subplan, host.parent?.type.endsWith('Append') ? inputsOf(host.parent) : [host]]];
+    const { type, children = [] } = host.parent ?? {};
+    const isFirstPartition = type?.endsWith('Append') && children.find((child) => !isSubplan(child)) === host;
+    return [[subplan, isFirstPartition ? children.filter((child) => !isSubplan(child)) : [host]]];
   });
 }
 

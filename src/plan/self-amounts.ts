@@ -92,7 +92,8 @@ export function selfAmounts(
 
   for (const [subplan, users] of [...runners].sort((a, b) => doubtAbout(a) - doubtAbout(b))) {
     const debt = new Debt(totalOf(subplan), self);
-    if (debt.owed === 0) continue;
+    // Citus runs such a subplan before the plan starts, inside no node.
+    if (debt.owed === 0 || subplan.type === 'Distributed Subplan') continue;
     if (cteNameOf(subplan)) chargeScans(debt, subplan, users, startupOf);
     else if (isDeferred(subplan)) {
       for (const suspect of suspectsFor(subplan, users, orders)) {

@@ -45,8 +45,13 @@ const psql = (script: string) =>
     maxBuffer: 1e8,
   });
 
-describe.each(['TEXT', 'JSON'])('a plan in %s', (format) => {
-  const printed = fixture(format === 'TEXT' ? '15-mixed.txt' : '15-mixed.json').trimEnd();
+describe.each([
+  ['TEXT', '15-mixed.txt'],
+  ['JSON', '15-mixed.json'],
+  ['YAML', '18-cte.yaml'],
+  ['XML', '18-cte.xml'],
+])('a plan in %s', (format, file) => {
+  const printed = fixture(file).trimEnd();
   // Printing saved rows, and not EXPLAIN again, keeps the times, and so the breaks, the same.
   beforeAll(async () => {
     const rows = format === 'TEXT' ? printed.split('\n') : [printed];

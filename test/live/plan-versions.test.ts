@@ -1,11 +1,13 @@
 // Each supported server's own plans, in both formats.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { parseExplain } from '../../src/plan/input/parse';
 import { readPlan } from '../../src/plan/read';
 import type { Plan } from '../../src/record/plan';
 import { findingIn, investigate, stepIn } from '../investigate';
 import { CONDA_VERSIONS } from '../lab/postgres';
-import { expectWhole, skeletonOf } from '../plan/expect';
+import { expectWhole, inputNoteOf, skeletonOf } from '../plan/expect';
 import { PARALLEL, type Shop, startShop } from '../plan/live';
+import { flattened } from '../plan/pasted';
 
 const TRIGGERS = `
   CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.04); RETURN NEW; END';
@@ -28,6 +30,17 @@ const QUERIES = [
   'SELECT * FROM customers a JOIN customers b ON a.name = b.name WHERE a.id = -1',
   "WITH gone AS (DELETE FROM events WHERE day = 3 RETURNING day) UPDATE customers SET name = 'a: (b' WHERE id IN (TABLE gone)",
   'INSERT INTO "Größe" VALUES (1), (2) ON CONFLICT DO NOTHING',
+];
+
+/** Their trees do not follow from the number of inputs alone. */
+const BRANCHING = [
+  'SELECT * FROM events a JOIN events b USING (day)',
+  'SELECT count(*) FROM events UNION ALL SELECT count(*) FROM events WHERE day > 1 UNION ALL SELECT 1',
+  "(SELECT day FROM events LIMIT 150) UNION ALL SELECT 1 UNION ALL SELECT id FROM customers WHERE now() > '2020-01-01'",
+  'SELECT (SELECT max(id) FROM orders), (SELECT min(id) FROM customers) FROM events WHERE day < (SELECT max(id) FROM customers)',
+  'SELECT (SELECT count(*) FROM orders WHERE kind = c.id + e.day) FROM customers c JOIN events e ON e.day = c.id WHERE id < 2 ORDER BY 1',
+  'WITH a AS MATERIALIZED (TABLE events), b AS MATERIALIZED (SELECT * FROM a WHERE day > 3) SELECT * FROM b JOIN customers ON day = id',
+  "UPDATE events SET what = 'y' WHERE day IN (1, 11)",
 ];
 
 /** The sleep belongs to the node whose label starts so, and to no other. */
@@ -126,6 +139,35 @@ describe.each(CONDA_VERSIONS)('PostgreSQL %i', (version) => {
       [text, json].forEach(expectWhole);
     }
   });
+
+  test('YAML and XML give the fields that JSON gives', async () => {
+    // What is left does not change from run to run.
+    const fieldsOf = (text: string) =>
+      JSON.stringify(parseExplain(text).nodes[0].fields, (key, value) =>
+        /Time$|Cost$|Blocks$|^WAL|^Plan Rows/.test(key) ? typeof value : value,
+      );
+    for (const sql of QUERIES) {
+      const explained = (format: string) =>
+        shop.explain(`ANALYZE, VERBOSE, BUFFERS, WAL, FORMAT ${format}`, sql);
+      const json = fieldsOf(await explained('JSON'));
+      for (const format of ['YAML', 'XML']) {
+        const text = await explained(format);
+        expect(JSON.parse(fieldsOf(text)), `${format} of ${sql}`).toEqual(JSON.parse(json));
+        expect(parseExplain(text).incomplete).toBeUndefined();
+      }
+    }
+  });
+
+  test.each(['ANALYZE, VERBOSE, BUFFERS', 'ANALYZE', 'COSTS'])(
+    'a plan under %s is whole, and is rebuilt without its indentation',
+    async (options) => {
+      for (const sql of [...QUERIES, ...BRANCHING]) {
+        const text = await shop.explain(options, sql);
+        expect(inputNoteOf(readPlan(text)), text).toBeUndefined();
+        expect(readPlan(flattened(text)).nodes, text).toEqual(readPlan(text).nodes);
+      }
+    },
+  );
 
   test('rows are per loop, as printed', async () => {
     const sql =

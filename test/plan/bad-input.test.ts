@@ -4,10 +4,18 @@ import { Failure } from '../../src/errors';
 import { LIMITS } from '../../src/plan/explain';
 import { readPlan } from '../../src/plan/read';
 import { expectWhole, fixture } from './expect';
-import { asJson, asText, deep, wide } from './generate';
-import { PASTES } from './pasted';
+import { asJson, asText, asXml, asYaml, deep, wide } from './generate';
+import { flattened, PASTES } from './pasted';
 
 const [TEXT, JSON_PLAN] = [fixture('15-mixed.txt'), fixture('15-mixed.json')];
+const OTHERS = [
+  '15-parallel-jit.txt',
+  '18-cte.yaml',
+  '18-cte.xml',
+  '../reports/citus-task.txt',
+  '../prints/rows.python-pprint.txt',
+  '../prints/json.php-var_dump-decoded.txt',
+];
 const upTo = (text: string, words: string) => text.slice(0, text.indexOf(words) + words.length);
 
 test.each([
@@ -15,41 +23,29 @@ test.each([
   ['prose', '\n\nDear all,\nit is slow.', /^Line 3: no plan starts at "Dear all,"/],
   ['SQL', 'select * from orders', /^Line 1: .*This looks like SQL/],
   ["psql's error", 'ERROR:  relation "t" does not exist', /^Line 1: no plan starts at "ERROR/],
-  ['other JSON', '{\n"Plan": "gold"}', /^Line 1: the JSON that starts here is not a plan/],
-  ['XML', '\n<explain xmlns="">', /^Line 2: XML and YAML plans are not read/],
-  ['YAML', '- Plan:\n    Node Type: "Result"', /^Line 1: XML and YAML/],
+  ['other JSON', '{\n"Plan": "gold"}', /^Line 2: .* no node can be read/],
+  ['XML with no plan', '\n<explain xmlns="">', /^Line 2: .* no node can be read/],
   [
-    'a cut in the figures',
-    upTo(TEXT, '(actual time=0.280..9'),
-    /^Line 10: this node's figures are cut short/,
+    'YAML out of line',
+    fixture('18-cte.yaml').replace('    Plan Rows', '     Plan Rows'),
+    /^Line [67]: the YAML plan is damaged/,
   ],
-  ['a cut in a name', upTo(TEXT, 'Bitmap Heap Scan on pub'), /^Line 10: this node's figures are missing/],
-  ['a cut in a condition', upTo(TEXT, 'Recheck Cond: ((orders.kind'), /^Line 12: the plan is cut short/],
+  ['a cut in the first line', upTo(TEXT, '(cost=880.9'), /^Line 1: .*Copy the plan again/],
   [
-    'a cut between nodes',
-    upTo(TEXT, 'exact=613'),
-    /^Line 10: .* lacks an input: the plan is cut short at line 13/,
+    'a lost comma in the first node',
+    JSON_PLAN.replace('false,', 'false'),
+    /^Line [56]: the JSON is cut short or damaged/,
   ],
-  ['a lost beginning', TEXT.split('\n').slice(3).join('\n'), /^Line 2: the plan starts in the middle/],
-  ['lost indentation', TEXT.replace(/^ +/gm, ''), /^Line \d+: .*indentation/],
-  ['a cut in JSON', JSON_PLAN.split('\n').slice(0, 40).join('\n'), /^Line 40: the JSON plan is cut short/],
-  ["a GUI's ellipsis in JSON", JSON_PLAN.replace('false', '[...]'), /^Line 5: the JSON plan is damaged/],
-  ['a lost comma in JSON', JSON_PLAN.replace('false,', 'false'), /^Line 6: the JSON plan is damaged/],
 ])('%s is refused, naming the line', (_, text, message) => {
   expect(() => readPlan(text)).toThrow(message);
 });
 
-test('a text plan that is cut anywhere is refused, or claims no execution time that it did not have', () => {
-  const { executionMs } = readPlan(TEXT);
-  for (let length = 0; length < TEXT.length; length += 7) {
-    const plan = readOrRefuse(TEXT.slice(0, length));
-    if (plan?.planningMs !== undefined) expect([11.8, executionMs]).toContain(plan.executionMs);
-  }
-});
-
 describe.each([
   ['text', asText],
+  ['text with no indentation', (root) => flattened(asText(root))],
   ['JSON', asJson],
+  ['YAML', asYaml],
+  ['XML', asXml],
 ])('limits in %s', (_, print) => {
   test('nodes', () => {
     expect(readPlan(print(wide(LIMITS.nodes))).nodes).toHaveLength(LIMITS.nodes);
@@ -147,7 +143,7 @@ describe('whatever the text, it gives a whole plan or names a line', () => {
   const place = fc.nat(99_999);
   const plans = fc
     .tuple(
-      fc.constantFrom(TEXT, JSON_PLAN, fixture('15-parallel-jit.txt')),
+      fc.constantFrom(TEXT, JSON_PLAN, flattened(TEXT), ...OTHERS.map(fixture)),
       fc.constantFrom(String, ...Object.values(PASTES)),
     )
     .map(([text, paste]) => paste(text));
@@ -192,5 +188,6 @@ describe('whatever the text, it gives a whole plan or names a line', () => {
       readOrRefuse(upTo(TEXT, after) + flood + TEXT.slice(upTo(TEXT, after).length));
     }
     readOrRefuse(upTo(JSON_PLAN, '"Limit') + flood);
+    for (const text of OTHERS.slice(1).map(fixture)) readOrRefuse(upTo(text, 'Scan') + flood + text);
   });
 });

@@ -4,10 +4,14 @@ import { expect } from 'vitest';
 import { type Plan, planSchema } from '../../src/record/plan';
 import { sum } from '../../src/statistics';
 
+export const inputNoteOf = ({ details }: Plan) => details.find(({ label }) => label === 'Input')?.value;
+
 /** The plan can be stored, no time is negative, and the parts add up to the whole. */
 export function expectWhole(plan: Plan) {
   planSchema.parse(JSON.parse(JSON.stringify(plan)));
   if (plan.basis !== 'time') return;
+  if (plan.nodes.some((node) => node.selfMs === undefined))
+    expect(inputNoteOf(plan)).toMatch(/^Partial plan/);
   const parts = [...plan.nodes.flatMap((node) => node.selfMs ?? []), ...plan.outside.map(({ ms }) => ms)];
   expect(parts.filter((ms) => !(ms >= 0))).toEqual([]);
   expect(Math.abs(sum(parts) - plan.executionMs!)).toBeLessThan(

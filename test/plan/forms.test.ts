@@ -1,10 +1,14 @@
+import { readdirSync } from 'node:fs';
+import path from 'node:path';
+import { inspect } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { looksLikePlan, readPlan } from '../../src/plan/read';
+import type { Plan } from '../../src/record/plan';
 import { decodeText } from '../../src/text';
-import { fixture, skeletonOf } from './expect';
+import { fixture, inputNoteOf, skeletonOf } from './expect';
 import { hardWrapped, JSON_PASTES, PASTES, TEXT_PASTES, wordWrapped } from './pasted';
 
-const inputNote = (text: string) => readPlan(text).details.find(({ label }) => label === 'Input')?.value;
+const inputNote = (text: string) => inputNoteOf(readPlan(text));
 
 describe.each([
   ['15-mixed.txt', TEXT_PASTES],
@@ -43,6 +47,53 @@ describe.each([
   });
 });
 
+describe.each(['18-cte.yaml', '18-cte.xml'])('%s', (name) => {
+  const text = fixture(name);
+  const plan = readPlan(text);
+
+  test('is read whole', () => {
+    expect(plan.nodes.map(({ label }) => label)).toContain('CTE Scan on big');
+    expect(plan.nodes.flatMap(({ details }) => details)).toContainEqual({
+      label: 'Filter',
+      value: `(name <> 'it''s "a|b" <c> & (d'::text)`,
+    });
+    expect(plan.executionMs).toBe(Number(/Execution.Time\W+([\d.]+)/.exec(text)![1]));
+    expect(inputNote(text)).toBeUndefined();
+  });
+
+  test.each(Object.entries(PASTES))('is the same through %s', (_, paste) => {
+    expect(readPlan(paste(text))).toEqual(plan);
+    expect(looksLikePlan(paste(text))).toBe(true);
+  });
+});
+
+describe("a driver's result, printed", () => {
+  const printed = (name: string) => fixture(`../prints/${name}`);
+  const names = readdirSync(path.join(import.meta.dirname, '../fixtures/prints'));
+  // pprint sorts keys.
+  const inOneOrder = ({ nodes, ...whole }: Plan) => ({
+    ...whole,
+    nodes: nodes.map((node) => ({ ...node, details: new Set(node.details) })),
+  });
+
+  test.each(names.filter((name) => /^(rows|json)\..+\.txt$/.test(name)))('%s is the plan itself', (name) => {
+    const plan = readPlan(printed(name.replace(/\..*/, '.txt')));
+    expect(plan.nodes).toHaveLength(4);
+    expect(inOneOrder(readPlan(printed(name)))).toEqual(inOneOrder(plan));
+    expect(looksLikePlan(printed(name))).toBe(true);
+  });
+
+  test("what Node's console leaves out makes the plan partial", () => {
+    expect(inputNote(printed('shallow.node-log.txt'))).toMatch(/^Partial plan.* left parts of it out/);
+    const rows = fixture('15-mixed.txt')
+      .split('\n')
+      .map((row) => ({ 'QUERY PLAN': row }));
+    const shortened = inspect(rows, { maxArrayLength: 22 });
+    expect(readPlan(shortened).nodes).toHaveLength(6);
+    expect(inputNote(shortened)).toMatch(/^Partial plan.*"\.\.\. \d+ more items"/);
+  });
+});
+
 test('a CSV export quotes only the rows that need it', () => {
   const { nodes } = readPlan(
     'Sort  (cost=1.00..2.00 rows=1 width=4)\n"  Sort Key: a, ""B"" DESC"\n  ->  Result  (cost=0.00..1.00 rows=1 width=4)',
@@ -69,6 +120,12 @@ describe('constructed logs', () => {
     ['a file', stderr],
     ['docker compose', (line, at) => `db-1  | ${stderr(line, at)}`],
     ['timestamped container output', (line, at) => `2026-03-01T10:00:00.123456789Z ${stderr(line, at)}`],
+    [
+      'a kubelet',
+      (line, at) => `2026-03-01T10:00:00.${'123456789'.slice(3 * at)}Z stderr F ${stderr(line, at)}`,
+    ],
+    ["Docker's own file", (line, at) => JSON.stringify({ log: `${stderr(line, at)}\n`, stream: 'stderr' })],
+    ["journald's export", (line, at) => JSON.stringify({ _PID: '812', MESSAGE: stderr(line, at) })],
     [
       'syslog',
       (line, at, n) => `Mar  1 10:00:00 db postgres[812]: [${n}-${at + 1}] ${at ? '#011' : 'LOG:  '}${line}`,

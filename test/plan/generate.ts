@@ -41,3 +41,18 @@ export function asJson(root: Node): string {
   });
   return JSON.stringify([{ Plan: fieldsOf(root) }], undefined, 1);
 }
+
+export function asYaml(root: Node): string {
+  const linesOf = ({ type, ms, children }: Node, indent: string, lead = indent): string[] => [
+    `${lead}Node Type: "${type}"`,
+    ...[`Actual Total Time: ${ms}`, 'Actual Loops: 1'].map((line) => indent + line),
+    ...(children ? [`${indent}Plans: `] : []),
+    ...(children ?? []).flatMap((child) => linesOf(child, `${indent}    `, `${indent}  - `)),
+  ];
+  return ['- Plan: ', ...linesOf(root, '    ')].join('\n');
+}
+
+export function asXml({ type, ms, children }: Node): string {
+  const plans = children ? `<Plans>\n${children.map(asXml).join('\n')}\n</Plans>` : '';
+  return `<Plan><Node-Type>${type}</Node-Type><Total-Cost>${ms}</Total-Cost>${plans}</Plan>`;
+}

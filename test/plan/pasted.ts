@@ -1,7 +1,10 @@
 // Ways in which a plan changes on its way to the reader. These are constructed; test/live has psql's own.
-const eachLine = (change: (line: string) => string) => (text: string) =>
+const eachLine = (change: (line: string, at: number) => string) => (text: string) =>
   text.trimEnd().split('\n').map(change).join('\n');
 const quoted = (line: string) => `"${line.replaceAll('"', '""')}"`;
+
+const escaped = (text: string) =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 export const hardWrapped = (width: number) =>
   eachLine((line) => line.match(new RegExp(`.{1,${width}}`, 'g'))?.join('\n') ?? '');
@@ -19,6 +22,11 @@ export const PASTES: Record<string, (text: string) => string> = {
   'colour codes': eachLine((line) => `\u001b[32m${line}\u001b[0m`),
   'a quoted mail': (text) => `On Monday you wrote:\n${eachLine((line) => `> > ${line}`)(text)}\n\nAny idea?`,
   'SQL comments': (text) => `SELECT 1;\n${eachLine((line) => `-- ${line}`)(text)}`,
+  'indented SQL comments': eachLine((line) => `    --${line}`),
+  'Python comments': eachLine((line) => `  # ${line}`),
+  'JavaScript comments': (text) => `${eachLine((line) => `// ${line}`)(text)}\nconst rows = await query();`,
+  'a block comment': (text) => `SELECT 1;\n/* ${text.trimEnd()} */\nSELECT 2;`,
+  'a doc comment': (text) => `/**\n${eachLine((line) => ` * ${line}`)(text)}\n */`,
   'a Markdown fence': (text) => `Why is this slow?\n\n\`\`\`sql\n${text}\`\`\`\nThanks. Sort of urgent.`,
   'a Markdown indent': eachLine((line) => `    ${line}`),
   'a Markdown table': (text) => `|QUERY PLAN|\n|----------|\n${eachLine((line) => `|${line}|`)(text)}`,
@@ -30,7 +38,34 @@ export const PASTES: Record<string, (text: string) => string> = {
   'a terminal of 80 columns': hardWrapped(80),
 };
 
+export const flattened = eachLine((line) => line.trimStart());
+
 export const TEXT_PASTES: Record<string, (text: string) => string> = {
+  'lost indentation': flattened,
+  'indentation lost halfway': eachLine((line, at) => (at > 25 ? line.trimStart() : line)),
+  'indentation lost here and there': eachLine((line, at) => (at % 3 === 1 ? line.trimStart() : line)),
+  'spaces squeezed by a web page': (text) => text.replace(/ +/g, ' '),
+  'lost line breaks': (text) => text.replaceAll('\n', ' '),
+  'lost line breaks and indentation': (text) => text.replace(/\s+/g, ' '),
+  "a word processor's arrows": (text) => text.replaceAll('->', '→'),
+  "a web page's source": (text) => `<pre><code>${escaped(text.trimEnd())}</code></pre>`,
+  'a numbered list': eachLine((line, at) => `${at + 1}. ${line}`),
+  'numbers aligned to the right': eachLine((line, at) => `${String(at).padStart(4)}  ${line}`),
+  'numbers on lines of their own': eachLine((line, at) => `${at + 1}\n${line}`),
+  'CSV with row numbers': (text) =>
+    `#,QUERY PLAN\n${eachLine((line, at) => `${at + 1},${quoted(line)}`)(text)}`,
+  'CSV with semicolons': (text) =>
+    `"#";"QUERY PLAN"\n${eachLine((line, at) => `"${at + 1}";${quoted(line)}`)(text)}`,
+  'a bordered grid with row numbers': (text) =>
+    `+--+----------+\n|# |QUERY PLAN|\n+--+----------+\n${eachLine((line, at) => `|${`${at + 1}`.padEnd(2)}|${line.padEnd(170)}|`)(text)}\n+--+----------+`,
+  'a Markdown table with escapes': (text) =>
+    `| QUERY PLAN |\n| :--- |\n${eachLine((line) => `| ${escaped(line).replace(/[()_|*]/g, '\\$&')} |`)(text)}`,
+  'an XML export of rows': (text) =>
+    `<data>\n${eachLine((line) => `  <DATA_RECORD>\n    <QUERY_PLAN>${escaped(line)}</QUERY_PLAN>\n  </DATA_RECORD>`)(text)}\n</data>`,
+  'a SQL export of rows': (text) =>
+    `INSERT INTO t ("QUERY PLAN") VALUES\n${eachLine((line) => `\t ('${line.replaceAll("'", "''")}'),`)(text).slice(0, -1)};`,
+  'a JSON export with spaces': eachLine((line) => `\t{\n\t\t"QUERY PLAN" : ${JSON.stringify(line)}\n\t},`),
+  'a list of strings': (text) => JSON.stringify(text.trimEnd().split('\n'), undefined, 2),
   'quoted rows': (text) => `"QUERY PLAN"\n${eachLine(quoted)(text)}`,
   'rows in single quotes': eachLine((line) => `'${line.replaceAll("'", "''")}'`),
   'a grid with a right border': (text) =>

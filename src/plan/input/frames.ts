@@ -3,15 +3,23 @@
 //   ║   ->  Seq Scan on users u  (cost=0.00..41.40 rows=1 width=129)   ║
 //   "        Filter: (""userName"" = 'ada'::text)"
 //   QUERY PLAN |   ->  Seq Scan on users u  (cost=0.00..41.40 rows=1 width=129)
+import { withoutEntities } from './grid';
+import { withLineBreaks } from './labels';
 import { joinMarkedWraps } from './marked-wraps';
 import { type Line, mapLines } from './lines';
 
 /** Only a plan's own lines tell how it is framed: the text around it may be anything. */
-const PLAN_LINE = /\(cost=|\(actual |-> {1,2}[A-Z]|"Node Type"|Scan on /;
+const PLAN_LINE = /\(cost=|\(actual |-> {1,2}[A-Z]|Node[ -]Type|Scan on /;
 const RULE = /^[-+=|:\u2500-\u257f ]+$/;
 const RECORD_HEADER = /^(?:[-+\u2500-\u257f]{1,3}\[ RECORD \d+ \]|\* Record \d+)/;
 const COLUMN_NAME = /^(?:[|│║] )?QUERY PLAN(?: [|│║]|[|,\t ])/;
-const ROW_NUMBER = /^ {0,6}\d{1,6}(?:[\t,]| ?\|)/;
+const ROW_NUMBER = /^ {0,6}(?:\d{1,6}(?:[\t,;]| {0,6}[|│]|[.):]? )|"\d{1,6}"[\t,;])/;
+const COMMENT = /^\s{0,40}(?:--|#{1,3}|\/\/\/?|\*(?= |$))/;
+/** What opens or closes a comment or a block of code, on a line of the plan. */
+const BLOCK_EDGE =
+  /^\s{0,40}(?:\/\*\*? ?|`{1,3}|(?:<(?:pre|code)[^<>]{0,99}>){1,2})|(?:\*\/|`{1,3}|(?:<\/(?:pre|code)>){1,2}) ?$/g;
+/** As word processors and web pages change it. */
+const OTHER_ARROW = /^( *)(?:[-–—]>|→|- >) {0,9}(?=[A-Z])/;
 const LEFT_BORDER = /^ {0,8}[|│║]/;
 
 function isRule(text: string): boolean {
@@ -66,13 +74,34 @@ function unquoted(lines: Line[], root: string): Line[] {
   return mapLines(lines, isOneCell ? (text) => text.replace(/"("?)/g, '$1') : unquoteRow);
 }
 
+/** A JSON, YAML or XML plan is one cell, whose lines psql ends with a mark. */
+function unquotedDocument(lines: Line[]): Line[] {
+  const isCsv = lines.some(({ text }) => /""Node Type""|Node Type: ""\w|xmlns=""h/.test(text));
+  const unquote = (text: string): string => (isCsv ? text.replace(/"("?)/g, '$1') : text);
+  return mapLines(lines, (text) => withoutEnding(unquote(text), /[+↵]/).replace(/^\/\*|\*\/$/g, ''));
+}
+
+/** A fence on a line of its own stays, since it ends the plan. */
+function withoutBlockEdge(text: string): string {
+  return /^```\w*$/.test(text) ? text : text.replace(BLOCK_EDGE, '');
+}
+
+/** A grid on a web page is copied with each row's number on a line before it. */
+function withoutRowNumbers(lines: Line[], sample: string): Line[] {
+  if (ROW_NUMBER.test(sample)) return mapLines(lines, (text) => text.replace(ROW_NUMBER, ''));
+  const first = lines.findIndex(({ text }, at) => text.trim() === '1' && lines[at + 2]?.text.trim() === '2');
+  if (first < 0) return lines;
+  let next = 1;
+  return lines.filter(({ text }, at) => at < first || text.trim() !== String(next) || !next++);
+}
+
 export function unframe(input: readonly Line[]): Line[] {
   let lines = [...input];
   const sample = (): string => lines.find(({ text }) => PLAN_LINE.test(text))?.text ?? '';
 
   if (/^ ?>/.test(sample())) lines = mapLines(lines, (text) => text.replace(/^(?: ?>){1,20}/, ''));
-  if (sample().startsWith('--')) lines = mapLines(lines, (text) => text.replace(/^--/, ''));
-  if (ROW_NUMBER.test(sample())) lines = mapLines(lines, (text) => text.replace(ROW_NUMBER, ''));
+  if (COMMENT.test(sample())) lines = mapLines(lines, (text) => text.replace(COMMENT, ''));
+  lines = withoutRowNumbers(lines, sample());
   lines = withoutColumnName(lines);
   lines = lines.flatMap((line) => {
     if (RECORD_HEADER.test(line.text)) return [];
@@ -81,13 +110,15 @@ export function unframe(input: readonly Line[]): Line[] {
   if (LEFT_BORDER.test(sample())) lines = mapLines(lines, (text) => text.replace(LEFT_BORDER, ''));
   if (/[|│║]/.test(sample().trimEnd().slice(-1)))
     lines = mapLines(lines, (text) => withoutEnding(text, /[|│║]/));
-  lines = joinMarkedWraps(lines);
+  // In a table with borders, the row's number is a cell like the others.
+  lines = joinMarkedWraps(withoutRowNumbers(lines, sample()));
 
-  if (sample().includes('"Node Type"')) {
-    const doubled = sample().includes('""Node Type""');
-    return mapLines(lines, (text) => withoutEnding(doubled ? text.replaceAll('""', '"') : text, /[+↵]/));
-  }
-  return mapLines(unquoted(lines, sample().trimEnd()), (text) =>
-    withoutEnding(text, /↵/).replaceAll('\t', '        '),
+  if (/Node[ -]Type/.test(sample()) && !/\(cost=|\(actual /.test(sample())) return unquotedDocument(lines);
+  if (sample().includes('\\(')) lines = mapLines(lines, (text) => text.replace(/\\([^\w\s]|_)/g, '$1'));
+  if (lines.some(({ text }) => text.includes('-&gt; '))) lines = mapLines(lines, withoutEntities);
+  const rows = unquoted(mapLines(lines, withoutBlockEdge), sample().trimEnd());
+  lines = mapLines(rows, (text) =>
+    withoutEnding(text, /↵/).replaceAll('\t', '        ').replace(OTHER_ARROW, '$1->  '),
   );
+  return withLineBreaks(lines, sample());
 }

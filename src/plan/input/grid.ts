@@ -1,52 +1,29 @@
-// A result grid that psql, a GUI or a driver exported as JSON or HTML:
+// A result grid that psql or a GUI exported as HTML or XML:
 //
-//   [{"QUERY PLAN": "Seq Scan on users …"}, …]
 //   <td align="left">&nbsp;&nbsp;-&gt;  Seq Scan on users …</td>
+//   <QUERY_PLAN>  -&gt;  Seq Scan on users …</QUERY_PLAN>
 import { type Line, mapLines } from './lines';
 
-const CELL = /["']QUERY PLAN["']: ?(["'])/g;
-/** A plan that a program printed as one string, with its line breaks escaped. */
-const ESCAPED = /\d\)\\[rn]|\\"Node Type\\"/;
+const CELL = /^\s{0,99}(?:<tr[^<>]{0,99}>)?<(?:td|QUERY_PLAN)[ >]/;
+const ENTITIES: Record<string, string> = {
+  nbsp: ' ',
+  lt: '<',
+  gt: '>',
+  quot: '"',
+  amp: '&',
+  apos: "'",
+  '#39': "'",
+};
 
-function unescaped(text: string): string {
-  return text.replace(/\\(u[\da-fA-F]{4}|.)/g, (_, code: string) => {
-    if (code.length > 1) return String.fromCharCode(parseInt(code.slice(1), 16));
-    return { n: '\n', t: '\t', r: '' }[code] ?? code;
-  });
+export function withoutEntities(text: string): string {
+  return text.replace(/&(nbsp|lt|gt|quot|amp|apos|#39);/g, (_, name: string) => ENTITIES[name] ?? '');
 }
 
-/** The string that starts at `start`, up to its closing quote, without its escapes. */
-export function stringAt(text: string, start: number, quote: string): string {
-  let end = start;
-  while (end < text.length && text[end] !== quote) end += text[end] === '\\' ? 2 : 1;
-  return unescaped(text.slice(start, end));
-}
-
-const ENTITIES: Record<string, string> = { nbsp: ' ', lt: '<', gt: '>', quot: '"', amp: '&', '#39': "'" };
-
-function withoutMarkup(text: string): string {
-  return text
-    .replace(/^.{0,99}<td[^<>]{0,99}>|<[^<>]{1,99}>/g, '')
-    .replace(/&(nbsp|lt|gt|quot|amp|#39);/g, (_, name: string) => ENTITIES[name] ?? '');
-}
-
-function cellsIn(text: string): string[] {
-  const named = [...text.matchAll(CELL)];
-  const cells = named.length === 0 && ESCAPED.test(text) ? text.matchAll(/^ {0,9}(["'])/g) : named;
-  return [...cells].map((cell) => stringAt(text, cell.index + cell[0].length, cell[1] ?? '"'));
-}
-
-/** The cells' own lines, or the lines as they are when they are no such export. */
-export function withoutGrid(lines: Line[]): Line[] {
-  if (lines.some(({ text }) => /^\s{0,99}<td[ >]/.test(text))) {
-    return mapLines(
-      lines.filter(({ text }) => !/^\s{0,99}<(?!td)/.test(text)),
-      withoutMarkup,
-    );
-  }
-  const candidates = lines.filter(({ text }) => text.includes('QUERY PLAN') || text.includes('\\'));
-  const cells = candidates.flatMap(({ number, text }) =>
-    cellsIn(text).flatMap((cell) => cell.split('\n').map((line) => ({ number, text: line }))),
+/** The cells' own lines. Undefined when the text is no such export. */
+export function markupCells(lines: readonly Line[]): Line[] | undefined {
+  if (!lines.some(({ text }) => CELL.test(text))) return undefined;
+  return mapLines(
+    lines.filter(({ text }) => CELL.test(text) || !/^\s{0,99}</.test(text)),
+    (text) => withoutEntities(text.replace(/^.{0,99}<(?:td|QUERY_PLAN)[^<>]{0,99}>|<[^<>]{1,99}>/g, '')),
   );
-  return cells.length > 0 ? cells : lines;
 }

@@ -2,7 +2,7 @@
 //
 //   Parallel Index Scan Backward using orders_pkey on public.orders o  (cost=0.29..8.31 rows=1 width=4) (never executed)
 import { unquote } from '../../sql/tokens';
-import { failAt, type Fields } from '../explain';
+import type { Fields } from '../explain';
 import { AGGREGATE_NAMES } from '../label';
 
 const OTHER_TYPES = [
@@ -53,6 +53,7 @@ const TARGET_KEYS = new Map([
 const N = String.raw`(\d{1,120}(?:\.\d{1,9})?)`;
 const COST = new RegExp(String.raw`^\(cost=${N}\.\.${N}rows=${N}width=${N}\)`);
 const ACTUAL = new RegExp(String.raw`^\(actual(?:time=${N}\.\.${N})?rows=${N}loops=${N}\)`);
+const NEVER = '(neverexecuted)';
 const COST_KEYS = ['Startup Cost', 'Total Cost', 'Plan Rows', 'Plan Width'];
 const ACTUAL_KEYS = ['Actual Startup Time', 'Actual Total Time', 'Actual Rows', 'Actual Loops'];
 export const FIGURES_START = /\( ?(?:c ?o ?s ?t ?=|a ?c ?t ?u ?a ?l ?[tr]|n ?e ?v ?e ?r ?e)/;
@@ -81,7 +82,7 @@ function operationFields(operation: string): Fields {
   if (/^(?:Hash)?SetOp/.test(operation)) {
     return { 'Node Type': 'SetOp', Strategy: operation.startsWith('Hash') ? 'Hashed' : 'Sorted' };
   }
-  return { 'Node Type': operation.startsWith('Custom Scan') ? 'Custom Scan' : operation };
+  return { 'Node Type': /^(?:Custom Scan|Distributed Subplan)/.exec(operation)?.[0] ?? operation };
 }
 
 function labelFields(label: string): Fields {
@@ -101,7 +102,8 @@ function labelFields(label: string): Fields {
   return fields;
 }
 
-export function figureFields(text: string, line: number): Fields {
+/** `rest` is what follows the figures that are whole. */
+export function readFigures(text: string): { fields: Fields; rest: string } {
   const fields: Fields = {};
   let rest = text.replace(/\s/g, '');
   const take = (pattern: RegExp, keys: readonly string[]): void => {
@@ -113,20 +115,21 @@ export function figureFields(text: string, line: number): Fields {
   };
   take(COST, COST_KEYS);
   take(ACTUAL, ACTUAL_KEYS);
-  if (rest.startsWith('(neverexecuted)')) return { ...fields, 'Actual Rows': 0, 'Actual Loops': 0 };
-  if (/^\((?:$|[can])/.test(rest)) {
-    failAt(line, "this node's figures are cut short or changed. Copy the plan again, with its lines whole.");
+  if (rest.startsWith(NEVER)) {
+    Object.assign(fields, { 'Actual Rows': 0, 'Actual Loops': 0 });
+    rest = rest.slice(NEVER.length);
   }
-  return fields;
+  // The same characters in the text as it was, with its spaces.
+  let start = text.length;
+  for (let left = rest.length; left > 0; start--) if (/\S/.test(text.charAt(start - 1))) left--;
+  return { fields, rest: text.slice(start).trim() };
 }
 
-export function parseHeading(text: string, line: number): { heading: string; type: string; fields: Fields } {
+export function parseHeading(text: string): { heading: string; type: string; fields: Fields; rest: string } {
   const figuresAt = text.search(FIGURES_START);
-  const heading = (figuresAt < 0 ? text : text.slice(0, figuresAt)).trim().replace(/\s+/g, ' ');
-  if (heading === '' || /\((?:c|co|cos|cost|a[ctual ]{0,6})?$/.test(heading)) {
-    failAt(line, "this node's line is cut short. Copy the plan again, with its lines whole.");
-  }
-  const fields = labelFields(heading);
-  if (figuresAt >= 0) Object.assign(fields, figureFields(text.slice(figuresAt), line));
-  return { heading, type: String(fields['Node Type']), fields };
+  const end = figuresAt >= 0 ? figuresAt : text.search(/\((?:c|co|cos|cost|a[ctual ]{0,6})?$|$/);
+  const heading = text.slice(0, end).trim().replace(/\s+/g, ' ');
+  const figures = readFigures(text.slice(end));
+  const fields = Object.assign(labelFields(heading), figures.fields);
+  return { heading, type: String(fields['Node Type']), fields, rest: figures.rest };
 }

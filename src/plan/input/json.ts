@@ -1,27 +1,27 @@
-// EXPLAIN (FORMAT JSON), with any text before and after it.
-import { isObject } from '../../objects';
-import {
-  addNode,
-  type Explain,
-  type ExplainNode,
-  failAt,
-  type Fields,
-  groupsIn,
-  LIMITS,
-  TOO_DEEP,
-  TOO_MANY_NODES,
-} from '../explain';
-import { type Line, terminalWidthOf } from './lines';
+// EXPLAIN (FORMAT JSON), and what Python, Ruby and JavaScript print once a driver has decoded it:
+//
+//   [{"Plan": {"Node Type": "Result", "Parallel Aware": false}}]
+//   [{'Plan': {'Node Type': 'Result', 'Parallel Aware': False}}]
+//   [ { Plan: { 'Node Type': 'Limit', Plans: [ [Object] ] } } ]
+//
+// JSON.parse reads only the first, and keeps nothing of a plan that breaks off.
+import { Builder, type Key } from './builder';
+import { breakAt, type Part } from './documents';
+import { joined, type Line, type Source, terminalWidthOf } from './lines';
+import type { Gap } from './reading';
+import { endOfString, unescaped } from './strings';
 
-const OPENING = /\{\s{0,999}"(?:Plan|Query Text|Node Type)"\s{0,9}:/g;
-const SCALAR = /-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null/y;
-/** Each level of a plan is an object in a list. */
-const MAX_NESTING = 2 * LIMITS.depth + 10;
-
-interface Source {
-  text: string;
-  lineAt(offset: number): number;
-}
+const OPENING = /\{\s{0,999}(?:u?:?["'](?!QUERY PLAN)[A-Z]|:?[A-Z]\w{0,40}(?::|=>))/g;
+const KEY_START = /:?(?:u?(?=["'])|([\w.]+))/y;
+const KEY_END = /\s*(?::|=>)/y;
+const QUOTE = /u?(["'`])/y;
+/** Python and JavaScript print a long string in pieces. */
+const NEXT_PIECE = /\s*(?:\+\s*)?(?=["'`])/y;
+const SCALAR = /-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|true|false|null|none|nil/iy;
+const OMISSION =
+  /\[(?:Object|Array|\.\.\.|…)\]|\{(?:\.\.\.|…)\}|(?:\.\.\.|…)(?: \d+ more items?)?(?=\s*[,\]}])/y;
+/** Only what follows a value shows that all of it is there. */
+const AFTER_VALUE = /\s*(?:,|(?=[\]}]))/y;
 
 /** JSON needs no line breaks, so leaving them all out also mends wrapped lines. */
 function sourceOf(wrapped: readonly Line[]): Source {
@@ -30,104 +30,110 @@ function sourceOf(wrapped: readonly Line[]): Source {
   const lines = wrapped.map((line) =>
     !byTerminal && broken.has(line) && line.text.startsWith('  ') ? { ...line, text: `${line.text} ` } : line,
   );
-  return {
-    text: lines.map(({ text }) => text).join(''),
-    lineAt(offset) {
-      let end = 0;
-      const line = lines.find(({ text }) => (end += text.length) > offset);
-      return (line ?? lines.findLast(({ text }) => text.trim()))?.number ?? 1;
-    },
-  };
+  return joined(lines, '');
 }
 
-function endOfString(text: string, start: number): number {
-  let at = start + 1;
-  while (at < text.length && text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
-  return at + 1;
-}
+class Reader {
+  private readonly builder = new Builder(() => this.line);
+  private readonly closers: string[] = [];
+  private readonly isStrict: boolean;
+  private omission?: Gap;
 
-/** Where the object at `start` ends. JSON.parse would neither stop there nor always say where it failed. */
-function endOfObject(source: Source, start: number): number {
-  const { text } = source;
-  let [at, nesting, nodes] = [start, 0, 0];
-  while (at < text.length) {
-    const character = text.charAt(at);
-    if (character === '"') {
-      if (text.startsWith('"Node Type"', at) && ++nodes > LIMITS.nodes)
-        failAt(source.lineAt(at), TOO_MANY_NODES);
-      at = endOfString(text, at);
-    } else if (' \t,:'.includes(character)) at += 1;
-    else if ('{['.includes(character)) {
-      if (++nesting > MAX_NESTING) failAt(source.lineAt(at), TOO_DEEP);
-      at += 1;
-    } else if ('}]'.includes(character)) {
-      at += 1;
-      if (--nesting === 0) return at;
-    } else {
-      SCALAR.lastIndex = at;
-      if (!SCALAR.test(text)) {
-        if (text.slice(at).trim().length < 5) break;
-        const found = JSON.stringify(text.slice(at, at + 20).trim());
-        failAt(source.lineAt(at), `the JSON plan is damaged or cut short at ${found}. Copy it again, whole.`);
-      }
-      at = SCALAR.lastIndex;
-    }
+  constructor(
+    private readonly source: Source,
+    public at: number,
+  ) {
+    this.isStrict = /^\{\s*"/.test(source.text.slice(at, at + 1001));
   }
-  return failAt(
-    source.lineAt(text.length),
-    'the JSON plan is cut short here. Copy it again, to its last bracket.',
-  );
-}
 
-function parseObject(source: Source, start: number, end: number): Fields {
-  const json = source.text.slice(start, end).replaceAll('\t', ' ');
-  try {
+  private get line(): number {
+    return this.source.lineAt(this.at);
+  }
+
+  private take(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = this.at;
+    const match = pattern.exec(this.source.text);
+    if (match) this.at = pattern.lastIndex;
+    return match;
+  }
+
+  private next(): string {
+    const { text } = this.source;
+    while (text.charCodeAt(this.at) <= 32) this.at++;
+    return text.charAt(this.at);
+  }
+
+  private string(): string | undefined {
+    const quote = this.take(QUOTE)?.[1];
+    if (!quote) return undefined;
+    const [start, end] = [this.at, endOfString(this.source.text, this.at, quote)];
+    this.at = end + 1;
+    return unescaped(this.source.text.slice(start, end));
+  }
+
+  private scalar(key: Key): unknown {
+    let text = this.string();
+    if (text !== undefined) {
+      while (!this.isStrict && this.take(NEXT_PIECE)) text += this.string() ?? '';
+      return text;
+    }
+    const word = this.take(SCALAR)?.[0];
     // A 64-bit identifier does not survive as a number.
-    return JSON.parse(json.replace(/("Query Identifier": ?)(-?\d+)/, '$1"$2"')) as Fields;
-  } catch (error) {
-    const position =
-      /position (\d+)/.exec(String(error))?.[1] ?? Math.max(0, json.search(/[,:] {0,999}[,\]}]/));
-    return failAt(
-      source.lineAt(start + Number(position)),
-      'the JSON plan is damaged here. Copy it again, whole.',
-    );
+    if (word === undefined || key?.endsWith('Identifier')) return word;
+    return /^n/i.test(word) ? null : /^[tf]/i.test(word) ? /^t/i.test(word) : Number(word);
+  }
+
+  private skipsOmission(): boolean {
+    if (!this.take(OMISSION)) return false;
+    this.omission ??= { line: this.line, problem: 'the program that printed the plan left parts of it out.' };
+    return true;
+  }
+
+  /** Reads one bracket or one member. False where the text stops making sense. */
+  private step(): boolean {
+    const closer = this.closers.at(-1);
+    if (this.next() === closer) {
+      this.at++;
+      this.closers.pop();
+      this.builder.close();
+      return this.closers.length === 0 || this.take(AFTER_VALUE) !== null;
+    }
+    let key: Key;
+    if (closer === '}') {
+      if (this.skipsOmission()) return this.take(AFTER_VALUE) !== null;
+      key = this.take(KEY_START)?.[1] ?? this.string();
+      if (key === undefined || !this.take(KEY_END)) return false;
+    }
+    const opener = this.next();
+    if (this.skipsOmission()) return this.take(AFTER_VALUE) !== null;
+    if (opener === '{' || opener === '[') {
+      this.at++;
+      this.closers.push(opener === '{' ? '}' : ']');
+      this.builder.open(key);
+      return true;
+    }
+    const value = this.scalar(key);
+    if (value === undefined || !this.take(AFTER_VALUE)) return false;
+    this.builder.add(key, value);
+    return true;
+  }
+
+  read(): Part {
+    const { line } = this;
+    let isSound = this.step();
+    while (isSound && this.closers.length > 0) isSound = this.step();
+    const end = this.source.lineAt(this.at - 1);
+    return { value: this.builder.finish(), line, end, gap: isSound ? this.omission : breakAt(end, 'JSON') };
   }
 }
 
-/** Undefined when the lines hold no JSON plan. `more` is the line of a further one. */
-export function parseJsonPlan(lines: readonly Line[]): { explain: Explain; more?: number } | undefined {
+export function* jsonParts(lines: readonly Line[]): Generator<Part> {
   const source = sourceOf(lines);
-  const openingFrom = (offset: number): number | undefined => {
-    OPENING.lastIndex = offset;
-    return OPENING.exec(source.text)?.index;
-  };
-  // A client that stores the plan as jsonb, or sorts its keys, puts another key first.
-  const sorted = source.text.includes('"Node Type"')
-    ? source.text.search(/\{\s{0,999}"(?!QUERY PLAN)[A-Z]/)
-    : -1;
-  const start = sorted >= 0 ? sorted : openingFrom(0);
-  if (start === undefined) return undefined;
-
-  const end = endOfObject(source, start);
-  const line = source.lineAt(start);
-  const object = parseObject(source, start, end);
-  const { Plan: top, ...fields } = 'Node Type' in object ? { Plan: object } : object;
-  const nodes: ExplainNode[] = [];
-  const add = (node: unknown, parent?: ExplainNode): ExplainNode => {
-    if (!isObject(node) || typeof node['Node Type'] !== 'string') {
-      failAt(
-        line,
-        'the JSON that starts here is not a plan: it needs a "Plan" whose nodes each have a "Node Type".',
-      );
-    }
-    const added = addNode(nodes, { type: node['Node Type'], fields: node, parent }, line);
-    for (const child of groupsIn(node, 'Plans')) add(child, added);
-    return added;
-  };
-  const root = add(top);
-  const next = openingFrom(end);
-  return {
-    explain: { nodes: [root, ...nodes.slice(1)], fields },
-    more: next === undefined ? undefined : source.lineAt(next),
-  };
+  if (!/Node Type["']/.test(source.text)) return;
+  const opening = new RegExp(OPENING);
+  for (let match = opening.exec(source.text); match; match = opening.exec(source.text)) {
+    const reader = new Reader(source, match.index);
+    yield reader.read();
+    opening.lastIndex = Math.max(reader.at, match.index + 1);
+  }
 }

@@ -38,3 +38,25 @@ export function terminalWidthOf(broken: readonly Line[]): number | undefined {
   const width = commonest(widths);
   return widths.filter((other) => other === width).length > 0.6 * widths.length ? width : undefined;
 }
+
+export interface Source {
+  text: string;
+  lineAt: (offset: number) => number;
+}
+
+/** The lines as one text that still knows their numbers. Past its end is the last line that is not blank. */
+export function joined(lines: readonly Line[], glue: string): Source {
+  const filled = lines.slice(0, lines.findLastIndex(({ text }) => text.trim() !== '') + 1);
+  let length = 0;
+  const ends = filled.map(({ text }) => (length += text.length + glue.length));
+  let at = 0;
+  return {
+    text: filled.map(({ text }) => text).join(glue),
+    // Readers move forward, so each search starts where the last ended.
+    lineAt: (offset) => {
+      while (at > 0 && (ends[at - 1] ?? 0) > offset) at--;
+      while (at < ends.length - 1 && (ends[at] ?? 0) <= offset) at++;
+      return filled[at]?.number ?? 1;
+    },
+  };
+}

@@ -8,6 +8,8 @@ import type { Line } from './lines';
 /** A sentence near the plan, such as psql's `Expanded display is on.`, ends with a dot of its own. */
 const PROSE = /^[A-Z][a-z]{0,20}(?: [a-z]{1,20}){2}/;
 
+const NEW_LINE = /^ *(?:-> |[A-Z][\w /-]{0,30}:|CTE |SubPlan |InitPlan |$)/;
+
 interface Wrapping {
   mark: string;
   width: number;
@@ -26,6 +28,9 @@ function wrappingOf(all: readonly Line[]): Wrapping | undefined {
   // A terminal too may break a line after a dot, but then it breaks others elsewhere.
   const marked = full.filter(({ end }) => end === mark || end === '+').length;
   const unmarked = full.filter(({ end }) => end !== ' ').length - marked;
+  // A grid that shortens its cells ends them with dots too, but the next line is then a new one.
+  const ends = full.filter(({ end }) => end === mark);
+  if (!bothEnds && ends.every(({ rest }) => NEW_LINE.test(rest))) return undefined;
   const byPsql = mark === '…' || (marked >= 2 * unmarked && (bothEnds || marked >= 3));
   return byPsql ? { mark, width, bothEnds } : undefined;
 }

@@ -4,9 +4,18 @@
 //   Buckets: 262144 (originally 4096)  Batches: 2 (originally 1)  Memory Usage: 9068kB
 //   Buffers: shared hit=12 read=650, temp read=375 written=375
 import type { Fields } from '../explain';
+import { ANY_LABEL, TARGET_TABLE } from './labels';
 
 /** Keys whose value is an expression, which may hold anything and is kept whole. */
 const EXPRESSION = /(?:Cond|Filter|Key|Keys|Output|Call|SQL|Order By|Window|Settings|Parameters)$/;
+/** Keys that advice needs as numbers. */
+const FIGURE =
+  /^(?:Rows Removed|Workers [PL]|Heap Fetches|Sort Space Used|Disk Usage|(?:Planning|Execution) Time$)|^Hash.*Batches$/;
+const COUNTS = /^(?:Buffers|I\/O Timings|Heap Blocks):/;
+const COUNT_WORDS = /^[\w /]{1,12}:|\b[a-z]{1,12}=\d+(?:\.\d+)?|shared|local|temp|[\s,/]/g;
+/** Figures, and then someone's remark on them. */
+const REMARKED =
+  /^([\w /-]{1,60}: [\w =,.:/-]{0,200}?\d(?: ?(?:ms|kB))?) {1,99}((?:<-|<<|<=|←|--|#|\/\/|!).*)$/s;
 const JSON_NAMES = new Map([
   ['Buckets', 'Hash Buckets'],
   ['Memory Usage', 'Peak Memory Usage'],
@@ -51,7 +60,7 @@ function pairFields(key: string, value: string, type: string): Fields {
   return { [name]: valueOf(value) };
 }
 
-export function propertyFields(text: string, type = ''): Fields {
+function propertyFields(text: string, type: string): Fields {
   const [, key = text, value = ''] = /^([A-Z][\w /-]{0,60}):\s*(.*)$/s.exec(text) ?? [];
   if (value === '') return { [key]: true };
   if (key.startsWith('Rows Removed')) return { [key]: valueOf(value) };
@@ -74,7 +83,7 @@ export function propertyFields(text: string, type = ''): Fields {
   }
   // Several pairs may share a line. Pasting can shrink the two spaces between them to one.
   const pairs = `${key}: ${value}`.split(
-    /(?<=[\da-z)B]) {1,2}(?=(?:[A-Z][a-z]+ ){0,2}[A-Z][a-z]+: )(?<![A-Z][a-z]{1,12} )/,
+    /(?<=[\da-z)B]) {1,2}(?=(?:[A-Z][a-z]+ ){0,2}[A-Z][a-z]+: )(?<![A-Z][a-z]{1,12} )| (?=Maximum Storage: )/,
   );
   return Object.fromEntries(
     pairs.flatMap((pair) => {
@@ -82,6 +91,25 @@ export function propertyFields(text: string, type = ''): Fields {
       return Object.entries(pairFields(pair.slice(0, colon), pair.slice(colon + 1).trim(), type));
     }),
   );
+}
+
+/** `rest` is what was not understood: all of the line, or a remark after its figures. */
+export function readProperty(text: string, type: string): { fields: Fields; rest?: string } {
+  if (TARGET_TABLE.test(text)) return { fields: { 'Target Tables': text } };
+  if (!ANY_LABEL.test(text)) return { fields: {}, rest: text };
+  const isExpression = EXPRESSION.test(text.slice(0, text.indexOf(':'))) && !text.startsWith('Rows Removed');
+  const [, figures, remark] = (isExpression ? null : REMARKED.exec(text)) ?? [];
+  const fields = propertyFields(figures ?? text, type);
+  const wrong = Object.keys(fields).filter((key) => FIGURE.test(key) && typeof fields[key] !== 'number');
+  // A time that is cut has lost its unit, and perhaps digits.
+  if (/^(?:Planning|Execution) Time:[^m]*m?$/.test(text)) return { fields: {}, rest: text };
+  if (wrong.length === 0 && !(COUNTS.test(text) && (figures ?? text).replace(COUNT_WORDS, '') !== '')) {
+    return { fields, rest: remark };
+  }
+  return {
+    fields: Object.fromEntries(Object.entries(fields).filter(([key]) => !wrong.includes(key))),
+    rest: text,
+  };
 }
 
 /** `Trigger audit on orders: time=1.2 calls=3` or `Trigger for constraint orders_fk: time=1.2 calls=3` */

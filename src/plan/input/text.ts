@@ -1,121 +1,71 @@
-// EXPLAIN's text format, whose indentation is its tree.
-import { codeSpan } from '../../record/prose';
-import { addNode, type Explain, type ExplainNode, failAt, type Fields } from '../explain';
-import { inputsOf } from '../nodes';
+// EXPLAIN's text format.
+import { addNode, type ExplainNode } from '../explain';
+import { Entries, type Entry } from './entries';
+import { gapsInTree, missingTop } from './gaps';
+import { ARROW, SUBPLAN, SUMMARY } from './labels';
 import { indentOf, type Line } from './lines';
-import { figureFields, parseHeading } from './heading';
-import { propertyFields, triggerFields } from './properties';
-import { ARROW, planLinesOf, SUBPLAN, SUMMARY } from './unwrap';
+import { nestingOf } from './nesting';
+import { CUT_SHORT, type Gap, NO_TOP, type Reading } from './reading';
+import { TOP } from './rebuild';
+import { isUnclosed, planLinesOf } from './unwrap';
 
-const TWO_INPUTS = /Join$|^(?:Nested Loop|Recursive Union|BitmapAnd|BitmapOr)$/;
-const ONE_INPUT =
-  /^(?:Aggregate|Bitmap Heap Scan|Gather|Gather Merge|Group|Hash|(?:Incremental )?Sort|Limit|LockRows|Materialize|Memoize|ProjectSet|Subquery Scan|Unique|WindowAgg)$/;
-const COPY_AGAIN = 'Copy the plan again, whole.';
+/** How much deeper a node's own lines are than its arrow. */
+const STEP = 6;
+const CONDITION = /^\s*[\w -]{0,20}(?:Cond|Filter): /;
+const GUESSED = 'the indentation is lost, so the tree is a guess from its costs and times.';
 
-/** A node, or a heading such as `SubPlan 1`, that deeper lines belong to. */
-interface Level {
-  indent: number;
-  node: ExplainNode;
-  subplan?: string;
+/** A selection that starts after a node's arrow shows by the lines under it, which are deeper than later ones. */
+function lostIndentOf([first, second, ...later]: readonly Line[]): number | undefined {
+  const indent = indentOf(second?.text ?? '') - STEP;
+  const isShallower = ({ text }: Line): boolean =>
+    indentOf(text) <= indent && (ARROW.test(text.trim()) || SUMMARY.test(text.trim()));
+  return indent >= indentOf(first?.text ?? '') + 2 && later.some(isShallower) ? indent : undefined;
 }
 
-/** `Worker 0:`, `JIT:` or `Planning:`, which take the deeper lines after them. */
-interface Group {
-  indent: number;
-  fields: Fields;
-}
-
-function append(fields: Fields, key: string, item: Fields): void {
-  const list = fields[key];
-  if (Array.isArray(list)) list.push(item);
-  else fields[key] = [item];
-}
-
-function isUnclosed(text: string): boolean {
-  const bare = text.replace(/'[^']*'|"[^"]*"/g, '');
-  return bare.split('(').length > bare.split(')').length;
-}
-
-/** A plan that is cut at the end of a line, or has lost its indentation, would otherwise be misread. */
-function checkWhole(nodes: readonly ExplainNode[], numbers: readonly number[], last: Line): void {
-  const figures = ['Total Cost', 'Actual Loops'].filter((key) => nodes[0] && key in nodes[0].fields);
-  for (const node of nodes) {
-    const line = numbers[node.index] ?? last.number;
-    if (figures.some((key) => !(key in node.fields)))
-      failAt(line, `this node's figures are missing. ${COPY_AGAIN}`);
-  }
+function cutIn(lines: readonly Line[], unread: readonly Line[]): Gap[] {
+  const last = lines.at(-1);
+  const cut = lines.find(({ text }) => CONDITION.test(text) && isUnclosed(text));
+  if (cut && cut !== last) return [{ line: cut.number, problem: 'a condition is cut short.' }];
+  if (!last) return [];
   const text = last.text.trim();
-  if (
-    isUnclosed(text) ||
-    SUBPLAN.test(text) ||
-    (/^(?:Planning|Execution) T/.test(text) && !/\d ?ms/.test(text))
-  ) {
-    failAt(last.number, `the plan is cut short here. ${COPY_AGAIN}`);
-  }
-  for (const node of nodes.toReversed()) {
-    const needed = TWO_INPUTS.test(node.type) ? 2 : ONE_INPUT.test(node.type) ? 1 : 0;
-    // A node's cost includes its input's, so one that costs nothing is not missing any.
-    if (inputsOf(node).length >= needed || node.fields['Total Cost'] === 0) continue;
-    const problem = `${codeSpan(node.heading ?? node.type)} lacks an input: the plan is cut short at line ${last.number}, or has lost its indentation.`;
-    failAt(numbers[node.index] ?? last.number, `${problem} ${COPY_AGAIN}`);
-  }
+  // What is left of a last line is the start of a label, and a remark is seldom one.
+  const isStub =
+    unread.at(-1)?.text === text &&
+    /^(?:-|[A-Z][\w/-]*(?: [A-Za-z]+){0,4}$)/.test(text) &&
+    /^ {2}/.test(last.text);
+  const isCut = (isUnclosed(text) && unread.at(-1)?.text !== text) || SUBPLAN.test(text) || isStub;
+  return isCut ? [{ line: last.number, problem: CUT_SHORT }] : [];
 }
 
-/** Undefined when the lines hold no text plan. `more` is the line of a further one. */
-export function parseTextPlan(all: readonly Line[]): { explain: Explain; more?: number } | undefined {
-  const { lines: [first, ...rest] = [], more } = planLinesOf(all) ?? {};
+/** Undefined when the lines hold no text plan. */
+export function readText(all: readonly Line[]): Reading | undefined {
+  const { lines = [], closed = false, more } = planLinesOf(all) ?? {};
+  const { nodes: entries, summary, unread } = new Entries(lines);
+  const [first] = entries;
   if (!first) return undefined;
+  const lostIndent = lostIndentOf(lines);
+  first.indent = lostIndent ?? first.indent;
+  const hasRoot = lostIndent === undefined && !first.subplan && !ARROW.test(lines[0]?.text.trim() ?? '');
+  const { places, guessedAt } = nestingOf(entries, hasRoot);
+
   const nodes: ExplainNode[] = [];
-  const root = addNode(nodes, parseHeading(first.text, first.number), first.number);
-  const numbers = [first.number];
-  const summary: Fields = {};
-  const levels: Level[] = [];
-  let groups: Group[] = [];
-  let [current, inSummary] = [root, false];
+  const lacksTop = !hasRoot || places.some(({ parent }, at) => at > 0 && parent === TOP);
+  const isTimed = entries.some(({ fields }) => 'Actual Total Time' in fields);
+  const top = lacksTop ? addNode(nodes, missingTop(summary, isTimed), first.line) : undefined;
+  const offset = nodes.length;
+  entries.forEach(({ type, heading, fields, line }: Entry, at) => {
+    const { parent = TOP, subplan } = places[at] ?? {};
+    if (subplan) fields['Subplan Name'] = subplan;
+    if (subplan) fields['Parent Relationship'] = subplan.startsWith('SubPlan') ? 'SubPlan' : 'InitPlan';
+    addNode(nodes, { type, heading, fields, parent: parent === TOP ? top : nodes[parent + offset] }, line);
+  });
 
-  for (const { number, text: line } of rest) {
-    const [text, indent] = [line.trim(), indentOf(line)];
-    if (ARROW.test(text) || SUBPLAN.test(text)) {
-      while ((levels.at(-1)?.indent ?? -1) >= indent) levels.pop();
-      const { node: parent, subplan } = levels.at(-1) ?? { node: root };
-      if (ARROW.test(text)) {
-        current = addNode(nodes, { ...parseHeading(text.slice(2), number), parent }, number);
-        numbers.push(number);
-        if (subplan) current.fields['Subplan Name'] = subplan;
-        if (subplan)
-          current.fields['Parent Relationship'] = subplan.startsWith('SubPlan') ? 'SubPlan' : 'InitPlan';
-      }
-      levels.push(ARROW.test(text) ? { indent, node: current } : { indent, node: parent, subplan: text });
-      [groups, inSummary] = [[], false];
-      continue;
-    }
-
-    groups = groups.filter((group) => group.indent < indent);
-    inSummary ||= groups.length === 0 && SUMMARY.test(text);
-    const fields = groups.at(-1)?.fields ?? (inSummary ? summary : current.fields);
-    const [, worker, said] = /^Worker (\d+): *(.*)$/s.exec(text) ?? [];
-    if (worker !== undefined) {
-      const about = said?.startsWith('actual')
-        ? figureFields(`(${said})`, number)
-        : said && propertyFields(said, current.type);
-      const own = { 'Worker Number': Number(worker), ...about };
-      append(fields, 'Workers', own);
-      groups.push({ indent, fields: own });
-    } else if (/^(?:JIT|Planning):$/.test(text) && groups.length < 2) {
-      const own = {};
-      fields[text.slice(0, -1)] = own;
-      groups.push({ indent, fields: own });
-    } else if (inSummary && text.startsWith('Trigger ')) {
-      append(summary, 'Triggers', triggerFields(text));
-    } else {
-      for (const [key, value] of Object.entries(propertyFields(text, inSummary ? '' : current.type))) {
-        // Grouping sets print one `Group Key` line each.
-        const earlier = fields[key];
-        fields[key] =
-          typeof earlier === 'string' && typeof value === 'string' ? `${earlier}; ${value}` : value;
-      }
-    }
-  }
-  checkWhole(nodes, numbers, rest.at(-1) ?? first);
-  return { explain: { nodes: [root, ...nodes.slice(1)], fields: summary }, more };
+  const gaps = [
+    ...(lacksTop ? [{ line: first.line, problem: NO_TOP }] : []),
+    ...(guessedAt === undefined ? [] : [{ line: guessedAt, problem: GUESSED }]),
+    ...gapsInTree(nodes, ({ index }) => entries[index - offset]?.line ?? first.line),
+    ...cutIn(lines, unread),
+  ];
+  const explain = { nodes: nodes as [ExplainNode, ...ExplainNode[]], fields: summary };
+  return { explain, gaps, unread, end: lines.at(-1)?.number ?? first.line, closed, more };
 }

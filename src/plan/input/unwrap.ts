@@ -1,54 +1,37 @@
 // Finds a text plan among other text, and joins the lines that a terminal or a mail program broke.
-import { failAt, LIMITS } from '../explain';
-import { indentOf, type Line, terminalWidthOf } from './lines';
+import { LIMITS } from '../explain';
+import { REMOTE_WORK } from './citus';
 import { FIGURES_START, isKnownHeading } from './heading';
+import { ANY_LABEL, ARROW, KNOWN_LABEL, SUBPLAN, SUMMARY, TARGET_TABLE } from './labels';
+import { indentOf, type Line, terminalWidthOf } from './lines';
+import { findBareRoot, findRoot, isRoot } from './root';
 
-export const ARROW = /^->(?: {1,2}(?=[A-Z])| *$)/;
-export const SUBPLAN = /^(?:(?:InitPlan|SubPlan)(?: \w+)?(?: \(returns [$\d,]+\))?|CTE [^:]{1,200})$/;
-export const SUMMARY =
-  /^(?:(?:Planning|Execution) [Tt]ime|Total runtime|Planning|JIT|Settings|Serialization|Query Identifier|Trigger .{1,300}):/;
 const LITERAL_LINES = 200;
+/** More than the deepest node's indentation. */
+const ENDS = 4000;
 const LAST_LINE = /^(?:Execution [Tt]ime|Total runtime):/;
-/** psql's row count in any language, its timing, prompts and headers, a code fence, or a line of a log. */
+/** In any language. */
+const ROW_COUNT = /^\((?:\d+ ?\p{L}[\p{L} ]{0,12}|\p{L}{1,12}: \d+)\)$/u;
+/** psql's timing, prompts and headers, a code fence, or a line of a log. */
 const AFTER_PLAN =
-  /^(?:\((?:\d+ ?\p{L}[\p{L} ]{0,12}|\p{L}{1,12}: \d+)\)$|Time: \d|\S{0,64}[=-][*!]?[#>](?: |$)|QUERY PLAN$|```|~~~|\d{4}-\d\d-\d\d \d\d:|(?:ROLLBACK|COMMIT|EXPLAIN)$)/u;
+  /^(?:Time: \d|\S{0,64}[=-][*!]?[#>](?: |$)|QUERY PLAN$|```|~~~|\d{4}-\d\d-\d\d \d\d:|(?:ROLLBACK|COMMIT|EXPLAIN)$)/;
+const OMISSION = /^[[(<]?(?:\.\.\.|…|snip)/;
 
-function isRoot(lines: readonly Line[], at: number): boolean {
-  const text = lines[at]?.text.trim() ?? '';
-  if (!/^(?:-> {1,2})?[A-Z]/.test(text)) return false;
-  const ownFigures = text.search(FIGURES_START);
-  if (ownFigures >= 0) {
-    const label = text.slice(0, ownFigures).trim();
-    return (
-      isKnownHeading(label) ||
-      (!label.includes(':') && /^\((?:cost|actual (?:time|rows))=\d/.test(text.slice(ownFigures)))
-    );
-  }
-  // A long first line may be broken before its figures.
-  const rest = lines.slice(at + 1, at + 3).map((line) => line.text);
-  const next = rest[0]?.split('(')[0]?.trim() ?? '';
-  if (!rest[0]?.trim() || [text, ...rest].some(({ length }) => length > 1000) || isKnownHeading(next))
+export function isUnclosed(text: string): boolean {
+  const bare = text.replace(/'[^']*'|"[^"]*"/g, '');
+  return bare.includes("'") || bare.split('(').length > bare.split(')').length;
+}
+
+/** Whether `text` can be the rest of the line before it, which it cannot if that one is whole. */
+function continues(pieces: readonly Line[], text: string): boolean {
+  const last = pieces.at(-1)?.text.trim() ?? '';
+  if (OMISSION.test(text) || OMISSION.test(last) || /(?:loops=\d{1,20}|never executed)\)$/.test(last))
     return false;
-  return ['', ' '].some((glue) => {
-    const joined = [text, ...rest].join(glue);
-    const figures = joined.search(FIGURES_START);
-    return figures > 0 && isKnownHeading(joined.slice(0, figures).trim());
-  });
-}
-
-export function findRoot(lines: readonly Line[], from = 0): number {
-  for (let at = from; at < lines.length; at++) if (isRoot(lines, at)) return at;
-  return -1;
-}
-
-/** With COSTS OFF a word such as `Result` could be prose, so a lone one needs a plan's other lines about it. */
-function findBareRoot(lines: readonly Line[]): number {
-  return lines.findIndex(({ text }, at) => {
-    if (!isKnownHeading(text.trim())) return false;
-    const next = lines[at + 1]?.text ?? '';
-    const headed = lines[at - 2]?.text.includes('QUERY PLAN') === true;
-    return headed || text.includes('Scan ') || /^ +(?:->|[A-Z][\w -]{0,40}:|CTE |InitPlan )/.test(next);
-  });
+  if (/width=\d{1,20}\)$/.test(last)) return text.startsWith('(');
+  if (pieces.length > 1) return true;
+  if (/^Rows Removed [\w ]{1,30}: \d+$/.test(last)) return /^\d/.test(text);
+  const isCondition = /^[\w -]{0,20}(?:Cond|Filter): \(/.test(last) && last.endsWith(')');
+  return !isCondition || isUnclosed(last) || /^[.:]/.test(text);
 }
 
 function join(pieces: readonly (readonly Line[])[]): Line[] {
@@ -77,8 +60,22 @@ function endOfLiterals(lines: readonly Line[], start: number): number {
   return end;
 }
 
+/** Whether a line at the margin is a detail that lost its indentation, and not the rest of a wrapped one. */
+function isDedented(text: string, before: string, margin: number, afterBlank: boolean): boolean {
+  const followsWholeLine = /[:)]|^ *-> /.test(before) && !/(?:Average|Peak|Maximum)$/.test(before);
+  if (KNOWN_LABEL.test(text) || SUBPLAN.test(text)) return followsWholeLine || indentOf(before) < margin;
+  return (
+    (ANY_LABEL.test(text) || TARGET_TABLE.test(text)) &&
+    indentOf(before) < margin &&
+    !afterBlank &&
+    !AFTER_PLAN.test(text)
+  );
+}
+
 export interface PlanLines {
   lines: Line[];
+  /** Whether psql's count of rows follows. */
+  closed: boolean;
   /** The line of a further plan. */
   more?: number;
 }
@@ -88,13 +85,14 @@ export function planLinesOf(all: readonly Line[]): PlanLines | undefined {
   const start = found >= 0 ? found : findBareRoot(all);
   const root = all[start];
   if (!root) return undefined;
-  if (ARROW.test(root.text.trim())) {
-    failAt(root.number, 'the plan starts in the middle, with `->`. Copy it again, from its first node.');
-  }
+  const isFragment = ARROW.test(root.text.trim());
+  const margin = (isFragment ? 0 : indentOf(root.text)) + 2;
+  const heading =
+    isFragment && SUBPLAN.test(all[start - 1]?.text.trim() ?? '') ? all.slice(start - 1, start) : [];
+  const pieces: Line[][] = [...heading.map((line) => [line]), [root]];
+  const arrows = new Set([root.text.trim()]);
+  let [at, nodes, tasks, afterBlank, resumesAt, isFlat] = [start + 1, 1, 0, false, -1, true];
 
-  const rootIndent = indentOf(root.text);
-  const pieces: Line[][] = [[root]];
-  let [at, arrows, afterBlank] = [start + 1, 0, false];
   for (let line = all[at]; line; line = all[++at]) {
     const text = line.text.trim();
     const current = pieces.at(-1) ?? [];
@@ -102,30 +100,48 @@ export function planLinesOf(all: readonly Line[]): PlanLines | undefined {
       afterBlank = true;
       continue;
     }
-    if (LAST_LINE.test(current[0]?.text.trim() ?? '') && current.at(-1)?.text.includes('ms')) break;
-    const indented = indentOf(line.text) >= rootIndent + 2;
-    const isNew = ARROW.test(text) || SUMMARY.test(text) || (indented && /^(?:[A-Z]|-$)/.test(text));
+    // Their ends say enough, and a long line may be asked about once for each of its pieces.
+    const [before = '', last = ''] = [current[0]?.text.slice(0, ENDS), current.at(-1)?.text.slice(-ENDS)];
+    if (LAST_LINE.test(before.trim()) && last.includes('ms')) {
+      // Each task of Citus ends with times of its own.
+      if (tasks === 0 || (indentOf(before) < margin && !isFlat)) break;
+      tasks--;
+    }
+    const indented = indentOf(line.text) >= margin;
+    isFlat &&= !indented;
+    const isNew =
+      ARROW.test(text) ||
+      SUMMARY.test(text) ||
+      (indented
+        ? /^(?:[A-Z]|-$)/.test(text)
+        : /^[A-Z]/.test(text) && isDedented(text, before + last, margin, afterBlank));
     const unfinished =
-      current.length < 9 && !current.some((piece) => piece.text.includes(')')) && pieces.length === 1;
-    if (!isNew && (AFTER_PLAN.test(text) || (afterBlank && !unfinished))) break;
-    const awaitsFigures = current.length === 1 && /^ *->[^(]*$/.test(current[0]?.text ?? '');
+      pieces.length === 1 && current.length < 9 && !current.some((piece) => piece.text.includes(')'));
+    const interrupts =
+      !isNew && (AFTER_PLAN.test(text) || ROW_COUNT.test(text) || (afterBlank && !unfinished));
+    if (interrupts && at > resumesAt) {
+      resumesAt = ROW_COUNT.test(text) ? -1 : findRoot(all, at);
+      // A question often quotes one of the plan's nodes again.
+      const next = all[resumesAt]?.text.trim() ?? '';
+      if (!ARROW.test(next) || arrows.has(next)) break;
+    }
+    const awaitsFigures = current.length === 1 && /^ *->[^(]*$/.test(before);
     const mayBeRoot = !indented && !isNew && !awaitsFigures;
     if (mayBeRoot && isKnownHeading(text.split(FIGURES_START)[0]?.trim() ?? '') && isRoot(all, at)) break;
     const end = isNew ? endOfLiterals(all, at) : at;
-    if (isNew) pieces.push(all.slice(at, end + 1).filter((piece) => piece.text.trim() !== ''));
-    else current.push(line);
+    if (!isNew && !interrupts && continues(current, text)) current.push(line);
+    else pieces.push(all.slice(at, end + 1).filter((piece) => piece.text.trim() !== ''));
     at = end;
     afterBlank = false;
+    if (!ARROW.test(text)) continue;
+    arrows.add(text);
+    if (REMOTE_WORK.test(text.slice(2).trim())) tasks++;
     // One too many is enough for the parser to refuse it.
-    if (ARROW.test(text) && ++arrows > LIMITS.nodes) return { lines: join(pieces) };
+    if (++nodes > LIMITS.nodes) return { lines: join(pieces), closed: false };
   }
 
   const next = all[findRoot(all, at)];
-  if (next && ARROW.test(next.text.trim())) {
-    failAt(
-      all[at]?.number ?? next.number,
-      'this line interrupts the plan. Take it out, or copy the plan again.',
-    );
-  }
-  return { lines: join(pieces), more: next?.number };
+  const more =
+    next && !(ARROW.test(next.text.trim()) && arrows.has(next.text.trim())) ? next.number : undefined;
+  return { lines: join(pieces), closed: ROW_COUNT.test(all[at]?.text.trim() ?? ''), more };
 }

@@ -24,7 +24,7 @@ export async function openPastedPlan(services: Services): Promise<void> {
   if (editor && looksLikePlan(whole)) return open(services, whole, posix.basename(editor.document.uri.path));
   throw new Failure(
     'input',
-    "No plan is selected or in the clipboard. Copy EXPLAIN's output, as text or JSON.",
+    "No plan is selected or in the clipboard. Copy EXPLAIN's output, in any of its formats.",
   );
 }
 
