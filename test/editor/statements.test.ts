@@ -1,5 +1,5 @@
 // Everyday work on a file's statements, against a PostgreSQL on loopback.
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { type Editor, startEditor } from '../lab/editor';
@@ -101,6 +101,20 @@ describe('a plan', () => {
     await panel().getByRole('button', { name: 'Show teaching' }).waitFor();
     expect(await panel().locator('.reading').count()).toBe(0);
     await expectText(panel().getByRole('tree')).toContain('Seq Scan on orders');
+  });
+
+  it('is exported through a link, to a file that stays private', async () => {
+    const [file, link] = ['private.md', 'latest.md'].map((name) => path.join(workspace.folder, name));
+    await writeFile(file, '', { mode: 0o600 });
+    await symlink(file, link);
+    await panel().locator('#export').click();
+    for (const choice of ['Markdown', 'Complete', 'Save as']) await ui.pick(choice);
+    await ui.answer('latest.md', link);
+    await editor.page.getByText('already exists').first().waitFor();
+    await editor.page.keyboard.press('Enter');
+    await expectText(ui.toasts).toContain('Saved latest.md');
+    expect(await readFile(file, 'utf8')).toContain('Seq Scan on orders');
+    expect([(await stat(file)).mode & 0o777, (await lstat(link)).isSymbolicLink()]).toEqual([0o600, true]);
   });
 
   it('is exported without its literals, after a preview', async () => {
