@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
+const setupFiles = ['test/setup.ts'];
 const tiersWithServers = ['live', 'everyday', 'guest', 'editor'];
 
 export default defineConfig({
@@ -11,6 +12,7 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: tiersWithServers.map((tier) => `test/${tier}/**`),
+          setupFiles,
           // Nothing here mocks a module, and loading them all again for each file takes as long as the tests.
           isolate: false,
           maxWorkers: '100%',
@@ -21,6 +23,7 @@ export default defineConfig({
         test: {
           name,
           include: [`test/${name}/**/*.test.ts`],
+          setupFiles,
           sequence: { groupOrder: index + 1 },
           // Live tests mostly wait. The others need the CPUs to themselves.
           maxWorkers: name === 'live' ? 3 : 1,

@@ -13,26 +13,6 @@ steps:
       can check.
 
 rules:
-  - id: stale-statistics
-    title: Stale statistics
-    when: size(staleStatistics) > 0
-    severity: info
-    node: staleStatisticsNode
-    headline: ${staleStatistics[0]}
-    message: ${staleStatistics[1]}
-    ruledOut: The tables that carry the cost have fresh statistics.
-    remedies:
-      - text: ${staleStatistics[2]}
-        code: ${staleStatistics[3]}
+  - advice: estimate
 
-  - id: wasteful-scan
-    title: Scan that discards most rows
-    when: size(wastefulScan) > 0
-    severity: info
-    node: wastefulScanNode
-    headline: ${wastefulScan[0]}
-    message: ${wastefulScan[1]}
-    ruledOut: No costly sequential scan is expected to keep under one row in a hundred.
-    remedies:
-      - text: ${wastefulScan[2]}
-        code: ${wastefulScan[3]}
+conclusion: Not run, so not timed

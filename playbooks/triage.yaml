@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=playbook.schema.json
 id: triage
 title: Why is this slow?
-summary: Shows where the time goes, names the layer that is to blame, and leads to the playbook for it. It needs no root and attaches nothing.
+summary: Finds the cause, from a missing index to a busy host, and offers the cure. It needs no root and attaches nothing.
 subjects: [statement, backend, process, host]
 
 steps:
@@ -17,10 +17,30 @@ steps:
       A plan charges all time to its nodes, whether they worked or waited. The kernel's counters and PostgreSQL's
       wait events tell which it was, and what the wait was for.
     probe: wall-time
-    with: { phases: true }
+    with: { phases: true, plan: false }
     howToRead: >-
       Start with the widest part. User CPU is the query's own work, which only a better plan reduces. Any kind of
       waiting points to a layer beneath the plan.
+
+  - id: plan
+    question: Does the statement do more work than it needs to?
+    why: >-
+      Most slow statements read far more rows than they return. The plan shows where, and the catalogue shows
+      which index is missing, or why one went unused.
+    probe: query-plan
+    when: "!measured(sqlState) || sqlState != '08006'"
+    otherwise: The connection to the database was lost.
+    howToRead: >-
+      A node's self time leaves its children out, so the longest bar is the place to start. Compare the rows that
+      it read with the rows that it passed on.
+
+  - id: commit
+    question: What would its commit wait for?
+    why: pgplumb rolls the statement back, and an application commits it. That can wait for a standby.
+    probe: commit
+    when: "!measured(sqlState) || sqlState != '08006'"
+    otherwise: The connection to the database was lost.
+    howToRead: A commit should take a few milliseconds at most.
 
   - id: users
     question: Who else is using the CPUs?
@@ -64,6 +84,7 @@ steps:
     otherwise: The clock is fast, whatever its name.
 
 rules:
+  - advice: plan
   - use: off-cpu/lock-wait
   - use: cpu-scheduling/cpu-throttled
   - use: cpu-scheduling/cpu-contention
@@ -111,6 +132,36 @@ rules:
           Keep the sum of all applications' pools below the limit, or put a pooler such as pgbouncer in front.
           Raising `max_connections` takes a restart, and each session costs memory.
 
+  - id: commit-wait
+    title: Slow commit
+    when: (measured(standbyIsMissing) && standbyIsMissing) || (commitWaitMs >= 50 && commitWaitMs >= 0.3 * wallMs)
+    costMs: commitWaitMs
+    explains: [internal-wait]
+    headline:
+      - "Commits wait ${ms(commitWaitMs)} for ${measured(commitWaitsForStandby) && !commitWaitsForStandby ? 'the disk' : 'a standby'}"
+      - A commit would wait for a standby that is not connected
+    message:
+      - when: commitWaitsForStandby
+        text: Of ${ms(wallMs)}, ${subjectName} waited ${ms(commitWaitMs)} for a standby to confirm its commits.
+      - when: '!commitWaitsForStandby'
+        text: Of ${ms(wallMs)}, ${subjectName} waited ${ms(commitWaitMs)} for its commits to reach the disk.
+      - when: standbyIsMissing
+        text: '`synchronous_standby_names` makes each commit wait for a standby, and none is connected. The wait has no end until one is.'
+      - when: '!standbyIsMissing'
+        text: The statement itself takes ${ms(wallMs)}. A commit on this server now waits ${ms(commitWaitMs)} more, for a standby to confirm it.
+    ruledOut: Commits wait ${ms(commitWaitMs)}.
+    remedies:
+      - when: '!measured(commitWaitsForStandby) || commitWaitsForStandby'
+        text: >-
+          Get the standby running, or find out why it lags. This shows those that are connected; it takes
+          `pg_read_all_stats` to see their figures.
+        code: SELECT application_name, state, sync_state, write_lag, flush_lag, replay_lag FROM pg_stat_replication;
+      - when: '!measured(commitWaitsForStandby) || commitWaitsForStandby'
+        text: For writes that may be lost if the primary fails, stop waiting for the standby in their sessions.
+        code: SET synchronous_commit = local;
+      - when: '!commitWaitsForStandby'
+        text: Commit many rows in one transaction, and not each by itself. If few commits take this long, the disk is slow.
+
   - id: internal-wait
     title: Other waits in PostgreSQL
     when: internalWaitMs >= 50 && internalWaitMs >= 0.3 * wallMs
@@ -149,7 +200,7 @@ rules:
     ruledOut: The statement finished in ${ms(wallMs)}.
     remedies:
       - when: sqlState == '57014'
-        text: Allow it longer (`--timeout`, or the target's `statementTimeoutSeconds`), or read its plan without running it, with the playbook `plan-estimate`.
+        text: To measure its plan, allow it longer (`--timeout`, or the target's `statementTimeoutSeconds`), or try it on less data.
 
   - id: own-work
     deeper: query-plan
@@ -163,4 +214,11 @@ rules:
         text: Of ${ms(wallMs)}, ${ms(ownWorkMs)} went into running the plan on a CPU, so only a better plan makes it much faster.
       - when: '!measured(runQueueMs)'
         text: Of ${ms(wallMs)}, ${ms(ownWorkMs)} passed with no wait that PostgreSQL can see. That is running the plan, unless it waited for a CPU.
+      - Most of it is in `${hottestNode}`.
     ruledOut: Running the plan took ${ms(ownWorkMs)} of ${ms(wallMs)}.
+
+conclusion:
+  - when: wallMs >= 100 && ownWorkPercent >= 50
+    text: 'Nothing to cure: ${ms(wallMs)}, most of it in ${hottestNode}'
+  - when: wallMs >= 100 && measured(ownWorkMs)
+    text: 'No cause found for its ${ms(wallMs)} (mostly: ${mostTimeIn})'

@@ -59,7 +59,9 @@ describe.each(Object.entries(AS_PEOPLE_SAVE))('saved %s', (_name, vary) => {
       right: true,
       because: 'It is 4 MB.',
     });
-    expect(findingsOf(playbook, { kind: 'statement', sql: 'SELECT 1' }, facts)).toMatchObject([
+    expect(
+      findingsOf(playbook, { kind: 'statement', sql: 'SELECT 1' }, [{ id: 'all', facts }]),
+    ).toMatchObject([
       {
         id: 'small-work-mem',
         verdict: 'found',

@@ -1,6 +1,7 @@
 // How reading a plan, with its self times and advice, grows with its nodes, and how soon one too large is refused.
 import { LIMITS } from '../../src/plan/explain';
 import { readPlan } from '../../src/plan/read';
+import { loadParser } from '../../src/sql/expression';
 import { formatFigure } from '../../src/units';
 import { asJson, asText, wide } from '../../test/plan/generate';
 import { heldBytes } from './memory';
@@ -32,6 +33,7 @@ function growth(work: string, [few, many]: number[], unit: 'ms' | 'bytes'): Row 
 }
 
 async function rowsFor(format: string, print: typeof asText): Promise<Row[]> {
+  await loadParser();
   const [few, many] = [FEW, MANY].map((nodes) => print(wide(nodes)));
   const plan = `a ${format} plan of ${formatFigure(MANY, 'count')} nodes`;
   // Ten small reads together meet the garbage collector as often as one large one.

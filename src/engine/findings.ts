@@ -1,8 +1,12 @@
 // Turns facts into findings. What was not measured is unknown, and says why.
 import { messageOf } from '../errors';
 import type { Playbook, Rule, Sentence } from '../playbook/playbook';
-import type { Facts, Finding, Remedy } from '../record/investigation';
+import { namesOf, qualified, scopeOf } from '../playbook/step-facts';
+import type { Facts, Finding, Investigation, Remedy, Step } from '../record/investigation';
+import type { Advice } from '../record/plan';
 import type { Subject } from '../record/subject';
+import { isProblem } from '../record/verdict';
+import { adviceIn, concludedFrom } from './advice';
 import { rank } from './rank';
 
 /** For each fact that is absent, the reason. */
@@ -26,25 +30,27 @@ function remediesOf(rule: Rule, facts: Facts): Remedy[] {
 function stepsBehind(rule: Rule, playbook: Playbook, found: boolean): string[] {
   const facts = [...rule.when.facts, ...(found ? rule.message.flatMap(({ text }) => text.facts) : [])];
   return [
-    ...new Set(facts.flatMap((fact) => playbook.steps.find((step) => step.facts.includes(fact))?.id ?? [])),
+    ...new Set(
+      facts.flatMap((fact) => playbook.steps.find((step) => namesOf(step).includes(fact))?.id ?? []),
+    ),
   ];
 }
 
-function whyUnknown(rule: Rule, gaps: Gaps): string {
-  const reason = rule.when.facts.map((fact) => gaps.get(fact)).find(Boolean);
+function whyUnknown(rule: Rule, facts: Facts, gaps: Gaps): string {
+  const reason = rule.when.facts.map((fact) => (fact in facts ? undefined : gaps.get(fact))).find(Boolean);
   return (
     reason ?? (rule.home ? `The playbook \`${rule.home}\` measures it.` : 'Its facts were not measured.')
   );
 }
 
-function judge(rule: Rule, playbook: Playbook, facts: Facts, gaps: Gaps): Finding {
+function judge(rule: Rule, playbook: Playbook, facts: Facts, gaps: Gaps, advice: readonly Advice[]): Finding {
   const unknown: Finding = {
     id: rule.id,
     title: rule.title,
     verdict: 'unknown',
     severity: 'info',
     headline: `${rule.title}: unknown`,
-    message: whyUnknown(rule, gaps),
+    message: whyUnknown(rule, facts, gaps),
     remedies: [],
     steps: stepsBehind(rule, playbook, false),
     playbook: rule.deeper ?? rule.home,
@@ -56,6 +62,7 @@ function judge(rule: Rule, playbook: Playbook, facts: Facts, gaps: Gaps): Findin
       const message = compose(rule.ruledOut, facts) || 'Measured, and not found.';
       return { ...unknown, verdict: 'ruled-out', headline: `${rule.title}: ruled out`, message };
     }
+    if (advice.length > 0) return { ...unknown, verdict: 'found', ...concludedFrom(advice) };
     const matters = !rule.mattersWhen || rule.mattersWhen.evaluate(facts);
     const headline = rule.headlines.map((candidate) => candidate.evaluate(facts)).find(Boolean) ?? rule.title;
     return {
@@ -76,9 +83,9 @@ function judge(rule: Rule, playbook: Playbook, facts: Facts, gaps: Gaps): Findin
 
 /** A cause that cannot apply to this kind of subject, such as JIT to a host, is not unknown: it is left out. */
 function applies(rule: Rule, { steps }: Playbook, subject: Subject): boolean {
-  const possible = steps.flatMap(({ facts, probe }) =>
+  const possible = steps.flatMap(({ id, facts, probe }) =>
     facts
-      .filter((fact) => rule.when.facts.includes(fact))
+      .filter((fact) => rule.when.facts.includes(fact) || rule.when.facts.includes(qualified(id, fact)))
       .map((fact) => (probe.factSubjects?.[fact] ?? probe.subjects).includes(subject.kind)),
   );
   return possible.length === 0 || possible.includes(true);
@@ -87,11 +94,32 @@ function applies(rule: Rule, { steps }: Playbook, subject: Subject): boolean {
 export function findingsOf(
   playbook: Playbook,
   subject: Subject,
-  facts: Facts,
+  steps: readonly Step[],
   gaps: Gaps = new Map(),
 ): Finding[] {
-  const findings = playbook.rules
+  const facts = scopeOf(steps);
+  const judged = playbook.rules
     .filter((rule) => applies(rule, playbook, subject))
-    .map((rule) => judge(rule, playbook, facts, gaps));
-  return rank(findings, playbook.rules);
+    .map((rule) => {
+      const advice = rule.advice ? adviceIn(steps, rule.advice.step, rule.id) : [];
+      const explains = [...rule.explains, ...advice.flatMap((each) => each.explains ?? [])];
+      return { id: rule.id, explains, finding: judge(rule, playbook, facts, gaps, advice) };
+    });
+  return rank(
+    judged.map(({ finding }) => finding),
+    judged,
+  );
+}
+
+/** For a run that has ended. */
+export function verdictsOf(
+  playbook: Playbook,
+  subject: Subject,
+  steps: readonly Step[],
+  gaps: Gaps,
+): Pick<Investigation, 'findings' | 'conclusion'> {
+  const findings = findingsOf(playbook, subject, steps, gaps);
+  const facts = scopeOf(steps);
+  const conclusions = findings.some(isProblem) ? [] : playbook.conclusions;
+  return { findings, conclusion: conclusions.map((sentence) => say(sentence, facts)).find(Boolean) };
 }

@@ -1,5 +1,4 @@
 // Orders findings: the costliest first, and a root cause above its symptoms.
-import type { Rule } from '../playbook/playbook';
 import { SEVERITIES, type Finding } from '../record/investigation';
 
 const VERDICT_ORDER: Finding['verdict'][] = ['found', 'unknown', 'ruled-out'];
@@ -12,7 +11,10 @@ function byImportance(a: Finding, b: Finding): number {
   );
 }
 
-export function rank(findings: readonly Finding[], rules: readonly Rule[]): Finding[] {
+export function rank(
+  findings: readonly Finding[],
+  rules: readonly { id: string; explains: readonly string[] }[],
+): Finding[] {
   const sorted = findings.toSorted(byImportance);
   const symptomsOf = new Map(rules.map((rule) => [rule.id, rule.explains]));
   // A cause with no measured harm does not outrank a symptom that has some.

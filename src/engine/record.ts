@@ -2,6 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { VERSION } from '../installation';
 import type { Playbook } from '../playbook/playbook';
+import { scopeOf } from '../playbook/step-facts';
+import type { Known } from '../probes/probe';
 import { FORMAT_VERSION, type Facts, type Investigation, type Step } from '../record/investigation';
 import type { Subject } from '../record/subject';
 
@@ -32,4 +34,18 @@ export function newRecord({ id, title, summary, steps }: Playbook, subject: Subj
 
 export function factsOf(steps: readonly Step[]): Facts {
   return Object.fromEntries(steps.flatMap((step) => Object.entries(step.facts)));
+}
+
+/** What a step may learn from those before it. */
+export function knownAfter(
+  { steps: planned }: Playbook,
+  { subject, steps }: Pick<Investigation, 'subject' | 'steps'>,
+): Omit<Known<unknown>, 'options'> {
+  const probeOf = (step: Step): string => planned.find(({ id }) => id === step.id)?.probe.id ?? '';
+  return {
+    subject,
+    facts: scopeOf(steps),
+    plan: steps.findLast(({ plan }) => plan)?.plan,
+    earlier: new Map(steps.filter(({ status }) => status === 'done').map((step) => [probeOf(step), step])),
+  };
 }

@@ -1,6 +1,7 @@
 // One investigation in progress: connects, runs the steps one at a time or all at once, and keeps the record.
 import { Failure, messageOf } from '../errors';
 import type { Playbook, PlaybookStep } from '../playbook/playbook';
+import { namesOf } from '../playbook/step-facts';
 import { ifAvailable } from '../probes/evidence';
 import type { Investigation, Step } from '../record/investigation';
 import type { Subject } from '../record/subject';
@@ -10,9 +11,9 @@ import { connect } from '../target/connect';
 import type { Prompts } from '../target/prompts';
 import type { Target } from '../target/target';
 import { admit } from './admit';
-import { findingsOf } from './findings';
-import { factsOf, newRecord } from './record';
-import { outcomeOfError, reasonToSkip, runStep, type Outcome } from './step';
+import { findingsOf, verdictsOf } from './findings';
+import { knownAfter, newRecord } from './record';
+import { gapsOf, outcomeOfError, reasonToSkip, runStep, type Outcome } from './step';
 
 export interface RunOptions extends PrepareOptions {
   playbook: Playbook;
@@ -104,18 +105,15 @@ export class Run {
     const running = this.startedEarly.get(step) ?? this.attempt(step, target);
     if (overlap && step.probe.pace !== 'timed') this.startEarly(later, target);
 
-    const { changes, unmeasured, failure } = await running;
-    for (const fact of step.facts.filter((name) => changes.facts?.[name] === undefined)) {
-      const reason = unmeasured?.[fact] ?? changes.reason;
-      if (reason) this.gaps.set(fact, reason);
-    }
-    const steps = this.stepsWith(index, changes);
+    const outcome = await running;
+    for (const [name, reason] of gapsOf(step, outcome)) this.gaps.set(name, reason);
+    const steps = this.stepsWith(index, outcome.changes);
     // Until the end, a later step may still measure what is unknown.
-    const findings = findingsOf(this.options.playbook, this.options.subject, factsOf(steps)).filter(
+    const findings = findingsOf(this.options.playbook, this.options.subject, steps).filter(
       ({ verdict }) => verdict !== 'unknown',
     );
     this.update({ steps, findings });
-    if (failure) throw failure;
+    if (outcome.failure) throw outcome.failure;
   }
 
   /** Overlaps plain reads, up to the next step whose timing they could disturb. */
@@ -129,23 +127,15 @@ export class Run {
   }
 
   private async attempt(step: PlaybookStep, target: Target): Promise<Outcome> {
-    const { subject, steps } = this.record;
-    const facts = factsOf(steps);
+    const known = knownAfter(this.options.playbook, this.record);
     try {
-      const reason = reasonToSkip(step, subject, facts) ?? (await this.reasonNotToTrace(step, target));
+      const reason =
+        reasonToSkip(step, known.subject, known.facts) ?? (await this.reasonNotToTrace(step, target));
       if (reason) return { changes: { status: 'skipped', reason } };
     } catch (error) {
       return outcomeOfError(error);
     }
-    const plan = steps.findLast((earlier) => earlier.plan)?.plan;
-    return runStep(step, {
-      subject,
-      options: step.options,
-      facts,
-      plan,
-      target,
-      signal: this.aborter.signal,
-    });
+    return runStep(step, { ...known, options: step.options, target, signal: this.aborter.signal });
   }
 
   private async reasonNotToTrace({ probe }: PlaybookStep, target: Target): Promise<string | undefined> {
@@ -173,9 +163,8 @@ export class Run {
     const steps = this.record.steps.map((step): Step =>
       step.status === 'pending' ? { ...step, status: cancelled ? 'cancelled' : 'skipped', reason } : step,
     );
-    for (const fact of failure ? this.options.playbook.steps.flatMap((step) => step.facts) : []) {
-      if (!this.gaps.has(fact) && !(fact in factsOf(steps)))
-        this.gaps.set(fact, 'The run ended before this was measured.');
+    for (const name of failure ? this.options.playbook.steps.flatMap(namesOf) : []) {
+      if (!this.gaps.has(name)) this.gaps.set(name, 'The run ended before this was measured.');
     }
     this.update({
       status: cancelled ? 'cancelled' : failure ? 'failed' : 'done',
@@ -183,7 +172,7 @@ export class Run {
       finishedAt: new Date().toISOString(),
       target: this.target?.summary ?? this.record.target,
       steps,
-      findings: findingsOf(this.options.playbook, this.options.subject, factsOf(steps), this.gaps),
+      ...verdictsOf(this.options.playbook, this.options.subject, steps, this.gaps),
     });
   }
 

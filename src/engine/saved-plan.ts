@@ -1,11 +1,16 @@
 // A pasted or saved plan, judged by the rules of `query-plan` with no connection.
+import { slowClock } from '../plan/advice/slow-clock';
+import { adviceRule } from '../playbook/advice-rules';
 import { loadPlaybook } from '../playbook/load';
-import { FIRST_PLAN, measuredPlan } from '../probes/plan/measured';
+import { kindOf } from '../probes/plan/facts';
+import { FIRST_PLAN } from '../probes/plan/collect';
+import { measuredPlan } from '../probes/plan/measured';
 import type { Evidence, Investigation, Step } from '../record/investigation';
 import type { Subject } from '../record/subject';
-import { findingsOf } from './findings';
-import { factsOf, newRecord } from './record';
-import { interpretStep } from './step';
+import { loadParser } from '../sql/expression';
+import { verdictsOf } from './findings';
+import { newRecord } from './record';
+import { gapsOf, interpretStep } from './step';
 
 const SAVED_STEP: Partial<Step> = {
   impact: 'reads',
@@ -19,21 +24,15 @@ export async function investigateSavedPlan(text: string, name: string): Promise<
   const step = full.steps.find(({ probe }) => probe.id === measuredPlan.id);
   if (!step) throw new Error('The playbook query-plan has no step that reads a plan.');
   // The other steps, and the rules borrowed for them, ask about a server.
-  const playbook = { ...full, steps: [step], rules: full.rules.filter(({ home }) => !home) };
+  const rules = [...full.rules.filter(({ home }) => !home), adviceRule(kindOf(slowClock), step.id)];
+  const playbook = { ...full, steps: [step], rules };
 
+  await loadParser();
   const subject: Subject = { kind: 'plan', name };
   const input: Evidence = { name: FIRST_PLAN, kind: 'input', command: name, output: text, durationMs: 0 };
-  const { changes, unmeasured = {} } = interpretStep(step, [input], {
-    subject,
-    options: step.options,
-    facts: {},
-  });
+  const outcome = interpretStep(step, [input], { subject, options: step.options, facts: {} });
   const record = newRecord(playbook, subject);
-  const steps = record.steps.map((blank): Step => ({ ...blank, ...changes, ...SAVED_STEP }));
-  const facts = factsOf(steps);
-  const gaps = Object.entries(unmeasured).flatMap(([fact, why]) =>
-    why && !(fact in facts) ? [[fact, why] as const] : [],
-  );
+  const steps = record.steps.map((blank): Step => ({ ...blank, ...outcome.changes, ...SAVED_STEP }));
   return {
     ...record,
     playbook: {
@@ -43,6 +42,6 @@ export async function investigateSavedPlan(text: string, name: string): Promise<
     status: 'done',
     finishedAt: new Date().toISOString(),
     steps,
-    findings: findingsOf(playbook, subject, facts, new Map(gaps)),
+    ...verdictsOf(playbook, subject, steps, new Map(gapsOf(step, outcome))),
   };
 }

@@ -1,6 +1,7 @@
 // Runs one step. Whatever goes wrong costs this step alone, unless it is a Failure of the whole run.
 import { Failure, messageOf, Unavailable } from '../errors';
 import type { PlaybookStep } from '../playbook/playbook';
+import { namesOf, scopeOf } from '../playbook/step-facts';
 import type { Context, Known } from '../probes/probe';
 import type { Evidence, Facts, Step } from '../record/investigation';
 import type { Subject } from '../record/subject';
@@ -45,8 +46,18 @@ function measuredOnly(facts: Record<string, unknown>): Facts {
 export function interpretStep(step: PlaybookStep, evidence: Evidence[], known: Known<unknown>): Outcome {
   const { facts, blocks, plan, unmeasured } = step.probe.interpret(evidence, known);
   const measured = measuredOnly(facts);
-  const lesson = step.lesson?.evaluate({ ...known.facts, ...measured });
+  const lesson = step.lesson?.evaluate({ ...known.facts, ...scopeOf([{ id: step.id, facts: measured }]) });
   return { changes: { status: 'done', facts: measured, blocks, plan, lesson, evidence }, unmeasured };
+}
+
+/** For both names of each fact that the step left out, why. */
+export function gapsOf(step: PlaybookStep, { changes, unmeasured }: Outcome): [string, string][] {
+  return step.facts.flatMap((fact) => {
+    const reason = changes.facts?.[fact] === undefined && (unmeasured?.[fact] ?? changes.reason);
+    return reason
+      ? namesOf({ id: step.id, facts: [fact] }).map((name): [string, string] => [name, reason])
+      : [];
+  });
 }
 
 export function outcomeOfError(error: unknown): Outcome {

@@ -1,4 +1,5 @@
 // The heading that a text plan would give a node of a JSON plan.
+import { QuoteUtils } from '@pgsql/quotes';
 import { type ExplainNode, textIn } from './explain';
 
 export const AGGREGATE_NAMES: Record<string, string> = {
@@ -10,8 +11,9 @@ export const AGGREGATE_NAMES: Record<string, string> = {
 
 const TARGET_KEYS = ['Relation Name', 'Function Name', 'Table Function Name', 'CTE Name', 'Tuplestore Name'];
 
+/** In quotes only where PostgreSQL needs them, as for `order`. */
 export function quoteName(name: string): string {
-  return /^[a-z_][a-z0-9_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
+  return QuoteUtils.quoteIdentifier(name);
 }
 
 function operationOf({ type, fields }: ExplainNode): string {

@@ -8,6 +8,7 @@ import { PartCompiler } from './parts';
 import type { Place, PlaybookStep, Report, Rule, Sentence } from './playbook';
 import { compileQuestion } from './question';
 import type { MessageSource, RuleSource, StepSource } from './schema';
+import { namesOf, qualified } from './step-facts';
 import { didYouMean } from './suggest';
 
 const NO_OPTIONS = z.strictObject({});
@@ -30,15 +31,19 @@ export class PlaybookCompiler {
     private readonly report: Report,
   ) {
     const steps = sources.map((source, index) => this.step(source, ['steps', index]));
-    this.parts = new PartCompiler(this.types, report);
+    this.parts = new PartCompiler(
+      this.types,
+      report,
+      sources.map(({ id }) => id),
+    );
     this.steps = steps.filter((step) => step !== undefined);
     for (const [index, step] of steps.entries()) {
       if (!step) continue;
       const { when, lesson } = sources[index] ?? {};
       step.when = this.parts.condition(when, ['steps', index, 'when']);
       step.lesson = lesson && compileQuestion(lesson, this.parts, ['steps', index, 'lesson']);
-      this.reportForwardUse(step.when, steps.slice(index), ['steps', index, 'when']);
-      this.reportForwardUse(step.lesson, steps.slice(index + 1), ['steps', index, 'lesson']);
+      this.reportForwardUse(step.when, steps, index, ['steps', index, 'when']);
+      this.reportForwardUse(step.lesson, steps, index + 1, ['steps', index, 'lesson']);
     }
   }
 
@@ -85,14 +90,17 @@ export class PlaybookCompiler {
 
     const shape: z.core.$ZodShape = (probe.factsFor?.(options) ?? probe.facts).shape;
     for (const [fact, schema] of Object.entries(shape)) {
-      if (this.types.has(fact)) this.report(place, `An earlier step gives the fact "${fact}" too.`, fact);
-      this.types.set(fact, factTypeOf(schema));
+      const type = factTypeOf(schema);
+      if ((this.types.get(fact) ?? type) !== type) {
+        this.report(place, `An earlier step gives the fact "${fact}" too, with another type.`, fact);
+      }
+      this.types.set(fact, type).set(qualified(source.id, fact), type);
     }
     const { id, question, why = '', howToRead = '', otherwise } = source;
     return { id, question, why, howToRead, otherwise, probe, options, facts: Object.keys(shape) };
   }
 
-  private sentences(source: MessageSource, place: Place): Sentence[] {
+  sentences(source: MessageSource, place: Place): Sentence[] {
     if (typeof source === 'string') return [{ text: this.parts.template(source, place) }];
     return source.map((sentence, index) =>
       typeof sentence === 'string'
@@ -104,13 +112,19 @@ export class PlaybookCompiler {
     );
   }
 
+  /** `first` is the first step that has not run when the expression is evaluated. */
   private reportForwardUse(
     expression: Expression<unknown> | undefined,
-    laterSteps: (PlaybookStep | undefined)[],
+    steps: (PlaybookStep | undefined)[],
+    first: number,
     place: Place,
   ): void {
-    for (const later of laterSteps) {
-      const fact = expression?.facts.find((name) => later?.facts.includes(name));
+    const measured = steps.slice(0, first).flatMap((step) => (step ? namesOf(step) : []));
+    const awaited = expression?.facts.filter((name) => !measured.includes(name)) ?? [];
+    for (const later of steps.slice(first)) {
+      const fact = later?.facts.find(
+        (name) => awaited.includes(name) || awaited.includes(qualified(later.id, name)),
+      );
       if (!fact) continue;
       this.report(
         place,

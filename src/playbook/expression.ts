@@ -4,6 +4,7 @@ import { messageOf } from '../errors';
 import type { Facts } from '../record/investigation';
 import { filled } from '../record/prose';
 import { environmentFor, finite, FUNCTIONS, isUnmeasured, nodesOf, withDoubles, type FactType } from './cel';
+import { isQualified, qualified, withStepFacts } from './step-facts';
 import { didYouMean } from './suggest';
 
 export interface Expression<T> {
@@ -35,7 +36,10 @@ const HOLE = /\$\{((?:'[^']*'|"[^"]*"|[^}'"])*)\}/;
 export class Compiler {
   private readonly environment: Environment;
 
-  constructor(private readonly types: ReadonlyMap<string, FactType>) {
+  constructor(
+    private readonly types: ReadonlyMap<string, FactType>,
+    private readonly steps: readonly string[] = [],
+  ) {
     this.environment = environmentFor(types);
   }
 
@@ -63,14 +67,15 @@ export class Compiler {
   }
 
   private compile<T>(source: string, allowed: string[], convert: (value: unknown) => T): Expression<T> {
-    const nodes = this.explained(source, () => nodesOf(this.environment.parse(source).ast));
+    const text = withStepFacts(source, this.steps, (step, fact) => this.factOf(step, fact));
+    const nodes = this.explained(source, () => nodesOf(this.environment.parse(text).ast));
     if (nodes.some((node) => (node.op === 'rcall' || node.op === 'call') && node.args[0] === 'matches')) {
       throw new ExpressionError(
         'matches() can run for seconds. Use contains(), startsWith() or endsWith().',
         'matches',
       );
     }
-    const program = this.explained(source, () => this.environment.parse(withDoubles(source, nodes)));
+    const program = this.explained(source, () => this.environment.parse(withDoubles(text, nodes)));
     const { error, type = '' } = program.check();
     if (error) throw this.explain(source, error);
     if (!allowed.includes(type)) {
@@ -92,6 +97,20 @@ export class Compiler {
     };
   }
 
+  private factOf(step: string, fact: string): string {
+    const name = qualified(step, fact);
+    if (this.types.has(name)) return name;
+    const given = this.bareNames().filter((other) => this.types.has(qualified(step, other)));
+    throw new ExpressionError(
+      `The step "${step}" gives no fact named "${fact}".${didYouMean(fact, given)}`,
+      fact,
+    );
+  }
+
+  private bareNames(): string[] {
+    return [...this.types.keys()].filter((name) => !isQualified(name));
+  }
+
   private explained<T>(source: string, attempt: () => T): T {
     try {
       return attempt();
@@ -105,7 +124,7 @@ export class Compiler {
     const fact = /^Unknown variable: (\w+)/.exec(summary)?.[1];
     if (fact)
       return new ExpressionError(
-        `No step gives a fact named "${fact}".${didYouMean(fact, this.types.keys())}`,
+        `No step gives a fact named "${fact}".${didYouMean(fact, this.bareNames())}`,
         fact,
       );
     const call = /no matching overload for '(\w+)\(/.exec(summary)?.[1];

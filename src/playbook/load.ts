@@ -3,6 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { Failure } from '../errors';
 import { installedFile } from '../installation';
 import { readText } from '../text';
+import { adviceRule } from './advice-rules';
 import { PlaybookCompiler } from './compile';
 import { readDocument } from './document';
 import type { Place, Playbook, Problem, Report, Rule } from './playbook';
@@ -48,36 +49,55 @@ async function borrow(
     report(place, `The playbook "${home}" has no rule "${id}".${didYouMean(id, known)}`);
     return [];
   }
-  if (!rule.when.facts.some((fact) => compiler.gives(fact))) {
-    report(place, `No step gives a fact that this rule needs: ${[...new Set(rule.when.facts)].join(', ')}.`);
+  const kind = rule.advice?.kind;
+  const needed = kind ? [kind.fact] : [...new Set(rule.when.facts)];
+  if (!needed.some((fact) => compiler.gives(fact))) {
+    report(place, `No step gives a fact that this rule needs: ${needed.join(', ')}.`);
   }
-  return [{ ...rule, home: rule.home ?? home }];
+  const step = kind && compiler.steps.findLast(({ facts }) => facts.includes(kind.fact));
+  return [{ ...(step ? adviceRule(kind, step.id) : rule), home: rule.home ?? home }];
 }
 
-function reportRepeats(ids: string[], list: string, report: Report): void {
-  ids.forEach((id, index) => {
-    if (ids.indexOf(id) < index) report([list, index], `The id "${id}" is used twice.`);
+function adviceRules(id: string, { steps }: PlaybookCompiler, place: Place, report: Report): Rule[] {
+  const step = steps.find((candidate) => candidate.id === id);
+  const known = steps.map((candidate) => candidate.id);
+  if (!step) report(place, `There is no step "${id}".${didYouMean(id, known)}`);
+  else if (!step.probe.advice) report(place, `The probe "${step.probe.id}" gives no advice.`);
+  return step?.probe.advice?.map((kind) => adviceRule(kind, id)) ?? [];
+}
+
+/** `ids` holds those of each entry of the list. */
+function reportRepeats(ids: string[][], list: string, report: Report): void {
+  ids.forEach((own, index) => {
+    const id = own.find((each) => ids.slice(0, index).some((earlier) => earlier.includes(each)));
+    if (id) report([list, index], `The id "${id}" is used twice.`);
   });
 }
 
 async function compile(source: PlaybookSource, file: string, report: Report): Promise<Playbook> {
   const { id, title, summary = '', subjects = ['statement'], steps, rules: ruleSources = [] } = source;
   const compiler = new PlaybookCompiler(steps, report);
-  const rules: Rule[] = [];
   // A step that is wrong gives no facts, and every rule would then look wrong too.
-  if (compiler.steps.length === steps.length) {
-    for (const [index, rule] of ruleSources.entries()) {
-      const place = ['rules', index];
-      rules.push(
-        ...('use' in rule ? await borrow(rule.use, compiler, place, report) : [compiler.rule(rule, place)]),
-      );
-    }
+  const sound = compiler.steps.length === steps.length;
+  const rules: Rule[][] = [];
+  for (const [index, rule] of sound ? ruleSources.entries() : []) {
+    const place = ['rules', index];
+    if ('use' in rule) rules.push(await borrow(rule.use, compiler, place, report));
+    else if ('advice' in rule) rules.push(adviceRules(rule.advice, compiler, place, report));
+    else rules.push([compiler.rule(rule, place)]);
   }
-  const stepIds = steps.map((step) => step.id);
-  const ruleIds = ruleSources.map((rule) => ('use' in rule ? rule.use.replace(/^.*\//, '') : rule.id));
-  reportRepeats(stepIds, 'steps', report);
-  reportRepeats(ruleIds, 'rules', report);
-  return { id, title, summary, subjects, file, steps: compiler.steps, rules };
+  const conclusions = sound ? compiler.sentences(source.conclusion ?? [], ['conclusion']) : [];
+  reportRepeats(
+    steps.map((step) => [step.id]),
+    'steps',
+    report,
+  );
+  reportRepeats(
+    rules.map((group) => group.map((rule) => rule.id)),
+    'rules',
+    report,
+  );
+  return { id, title, summary, subjects, file, steps: compiler.steps, rules: rules.flat(), conclusions };
 }
 
 export async function checkPlaybook(text: string, file: string): Promise<CheckedPlaybook> {

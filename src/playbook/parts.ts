@@ -10,8 +10,9 @@ export class PartCompiler {
   constructor(
     types: ReadonlyMap<string, FactType>,
     private readonly report: Report,
+    steps: readonly string[] = [],
   ) {
-    this.expressions = new Compiler(types);
+    this.expressions = new Compiler(types, steps);
   }
 
   required(source: ExpressionSource, place: Place): Expression<boolean> {

@@ -1,5 +1,5 @@
 // A playbook that is loaded and checked.
-import type { Probe } from '../probes/probe';
+import type { AdviceKind, Probe } from '../probes/probe';
 import type { Question, Severity } from '../record/investigation';
 import type { Subject } from '../record/subject';
 import type { Expression } from './expression';
@@ -37,6 +37,8 @@ export interface Rule {
   ruledOut: Sentence[];
   remedies: (Sentence & { label?: string; code?: Expression<string> })[];
   deeper?: string;
+  /** Its words, cost and remedies are those of a step's advice. */
+  advice?: { kind: AdviceKind; step: string };
   /** The playbook that a borrowed rule comes from. */
   home?: string;
 }
@@ -49,6 +51,8 @@ export interface Playbook {
   file: string;
   steps: PlaybookStep[];
   rules: Rule[];
+  /** The first that holds is the headline where no problem is found. */
+  conclusions: Sentence[];
 }
 
 /** A mistake in a playbook. Lines and columns count from 1. */

@@ -79,6 +79,10 @@ const borrowedRuleSchema = z.strictObject({
     .describe("A built-in playbook's rule, as PLAYBOOK/RULE."),
 });
 
+const adviceRulesSchema = z.strictObject({
+  advice: id.describe("A step's id. Each kind of advice that its probe gives becomes a finding."),
+});
+
 export const playbookSchema = z.strictObject({
   formatVersion: z.literal(PLAYBOOK_FORMAT_VERSION).describe('1 unless given.').optional(),
   id: id.describe("The playbook's name in commands and records."),
@@ -91,9 +95,12 @@ export const playbookSchema = z.strictObject({
     .optional(),
   steps: z.array(stepSchema).min(1).max(100).describe('Run in order.'),
   rules: z
-    .array(z.union([ruleSchema, borrowedRuleSchema]))
+    .array(z.union([ruleSchema, borrowedRuleSchema, adviceRulesSchema]))
     .max(200)
     .describe('Each gives one finding.')
+    .optional(),
+  conclusion: message
+    .describe('The headline where no problem is found. Of a list, the first that holds and was measured.')
     .optional(),
 });
 

@@ -1,7 +1,7 @@
 // A probe answers one question: `collect` does the I/O, and `interpret` is pure.
 import type * as z from 'zod';
 import type { Block } from '../record/blocks';
-import type { Evidence, Facts, Impact } from '../record/investigation';
+import type { Evidence, Facts, Impact, Step } from '../record/investigation';
 import type { Plan } from '../record/plan';
 import type { Subject } from '../record/subject';
 import type { Target } from '../target/target';
@@ -15,6 +15,31 @@ export interface Known<Options> {
   facts: Readonly<Facts>;
   /** The last plan that an earlier step measured. */
   plan?: Plan;
+  /** The finished steps, by their probe's id. Read them with `inputOf`. */
+  earlier?: ReadonlyMap<string, Step>;
+}
+
+/** What one probe offers to later ones. */
+export interface Input<Value> {
+  probe: string;
+  read(step: Step): Value;
+}
+
+export function inputOf<Value>(
+  { earlier }: Known<unknown>,
+  { probe, read }: Input<Value>,
+): Value | undefined {
+  const step = earlier?.get(probe);
+  return step && read(step);
+}
+
+/** A cause that a probe words by itself, in its plan's `advice`. */
+export interface AdviceKind {
+  id: string;
+  title: string;
+  ruledOut: string;
+  /** The fact that is empty where there is none, and absent where it could not show. */
+  fact: string;
 }
 
 export interface Context<Options = unknown> extends Known<Options> {
@@ -49,6 +74,7 @@ export interface Probe<FactsSchema extends z.ZodObject = z.ZodObject, Options = 
   /** For a probe whose facts the playbook names in `with:`. */
   factsFor?(options: Options): z.ZodObject;
   options?: z.ZodType<Options>;
+  advice?: readonly AdviceKind[];
   /** `timed` steps run alone. `anytime` steps use no earlier fact, and may start early beside untimed ones. */
   pace?: 'timed' | 'anytime';
   collect(context: Context<Options>): Promise<void>;

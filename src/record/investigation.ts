@@ -1,7 +1,7 @@
 // The record: the evidence, and the conclusions as they were shown. Opening one runs no probe or rule.
 import * as z from 'zod';
 import { blockSchema, prose } from './blocks';
-import { planSchema } from './plan';
+import { planSchema, remedySchema } from './plan';
 import { subjectSchema } from './subject';
 
 export const FORMAT_VERSION = 1;
@@ -50,14 +50,6 @@ const stepSchema = z.object({
   plan: planSchema.optional(),
   /** For a learner to answer before seeing this step. */
   lesson: questionSchema.optional(),
-});
-
-const remedySchema = z.object({
-  /** Where it applies, such as "Docker". */
-  label: z.string().optional(),
-  text: prose,
-  /** For the user to copy. pgplumb never runs it. */
-  code: z.string().optional(),
 });
 
 const findingSchema = z.object({
@@ -124,6 +116,8 @@ export const investigationSchema = z.object({
   steps: z.array(stepSchema),
   /** Most important first. */
   findings: z.array(findingSchema),
+  /** The headline where no problem is found. */
+  conclusion: z.string().optional(),
 });
 
 export type Impact = (typeof IMPACTS)[number];

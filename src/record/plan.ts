@@ -89,6 +89,14 @@ const correctionSchema = z.object({
   hottestChange: z.object({ reported: nodeIndex, corrected: nodeIndex, note: prose }).optional(),
 });
 
+export const remedySchema = z.object({
+  /** Where it applies, such as "Docker". `Rewrite` says that the code ends with the statement, rewritten. */
+  label: z.string().optional(),
+  text: prose,
+  /** For the user to copy. pgplumb never runs it. */
+  code: z.string().optional(),
+});
+
 const adviceSchema = z.object({
   /** The id of the finding that it supports. */
   id: z.string(),
@@ -101,6 +109,12 @@ const adviceSchema = z.object({
   code: z.string().optional(),
   /** The most that following it could save. Absent when the plan has no times. */
   savesMs: z.number().optional(),
+  /** The best first, which `remedy` and `code` repeat. */
+  remedies: z.array(remedySchema).optional(),
+  /** It costs the statement enough for a warning. */
+  matters: z.boolean().optional(),
+  /** Ids of the findings that are its symptoms. */
+  explains: z.array(z.string()).optional(),
 });
 
 export const planSchema = z.object({

@@ -20,10 +20,17 @@ export function verdictOf(record: Investigation): Verdict {
   if (record.status !== 'done') return { level: 'unfinished', headline: unfinishedHeadline(record) };
 
   const unknown = record.findings.filter(({ verdict }) => verdict === 'unknown').length;
-  if (unknown === 0) return { level: 'clear', headline: 'No problem found' };
-  if (unknown === record.findings.length) return { level: 'unknown', headline: 'Nothing could be judged' };
-  const causes = unknown === 1 ? '1 cause' : `${unknown} causes`;
-  return { level: 'unknown', headline: `No problem found; ${causes} not measured` };
+  if (unknown > 0 && unknown === record.findings.length)
+    return { level: 'unknown', headline: 'Nothing could be judged' };
+  const conclusion = record.conclusion ?? 'No problem found';
+  if (unknown > 0) {
+    const causes = unknown === 1 ? '1 cause' : `${unknown} causes`;
+    return { level: 'unknown', headline: `${conclusion}; ${causes} not measured` };
+  }
+  const failed = record.steps.some(({ status }) => status === 'failed');
+  return failed
+    ? { level: 'unknown', headline: `${conclusion}; a step failed` }
+    : { level: 'clear', headline: conclusion };
 }
 
 function unfinishedHeadline({ status, steps }: Investigation): string {

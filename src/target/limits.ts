@@ -4,6 +4,8 @@ const MB = 1024 * 1024;
 
 export const CONNECT_TIMEOUT_MS = 15 * SECOND;
 export const DEFAULT_STATEMENT_TIMEOUT_MS = 120 * SECOND;
+/** A step runs the statement once, and again only while all its runs should stay within this. */
+export const REPEAT_BUDGET_MS = 25 * SECOND;
 export const OWN_QUERY_TIMEOUT_MS = 30 * SECOND;
 /** How long a query that watches the statement waits for a pooler to find it a backend. */
 export const POOL_WAIT_MS = 2 * SECOND;

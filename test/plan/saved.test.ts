@@ -22,7 +22,7 @@ test('a saved plan gets findings, and what it cannot show is unknown', async () 
 });
 
 test.each([
-  ['(NOT paid)', /\(paid\);$/],
+  ['(NOT paid)', / WHERE NOT \(?paid\)?;$/],
   ["('77'::numeric = total)", /\(total\);$/],
   [`(("a""b" = 7) AND ("it's" = 7))`, /\("a""b", "it's"\);$/],
   ["((id)::text = '77'::text)", /Unless `id` is a varchar/],

@@ -1,12 +1,14 @@
 // Reads a captured record's evidence again with today's probes and rules, with no server.
 import { findingsOf } from '../../src/engine/findings';
-import { factsOf } from '../../src/engine/record';
-import { interpretStep, outcomeOfError } from '../../src/engine/step';
+import { knownAfter } from '../../src/engine/record';
+import { gapsOf, interpretStep, outcomeOfError } from '../../src/engine/step';
 import { loadPlaybook } from '../../src/playbook/load';
 import type { Investigation, Step } from '../../src/record/investigation';
+import { loadParser } from '../../src/sql/expression';
 
 export async function replay(playbookId: string, record: Pick<Investigation, 'subject' | 'steps'>) {
   const playbook = await loadPlaybook(playbookId);
+  await loadParser();
   const steps: Step[] = [];
   const gaps = new Map<string, string>();
   for (const step of playbook.steps) {
@@ -14,22 +16,15 @@ export async function replay(playbookId: string, record: Pick<Investigation, 'su
     if (!captured) continue;
     let outcome: ReturnType<typeof interpretStep> = { changes: captured };
     if (captured.status === 'done') {
-      const plan = steps.findLast((earlier) => earlier.plan)?.plan;
       try {
-        outcome = interpretStep(step, captured.evidence, {
-          subject: record.subject,
-          options: step.options,
-          facts: factsOf(steps),
-          plan,
-        });
+        const known = knownAfter(playbook, { subject: record.subject, steps });
+        outcome = interpretStep(step, captured.evidence, { ...known, options: step.options });
       } catch (error) {
         outcome = outcomeOfError(error);
       }
     }
     steps.push({ ...captured, facts: {}, blocks: [], ...outcome.changes });
-    for (const fact of step.facts.filter((name) => outcome.changes.facts?.[name] === undefined)) {
-      gaps.set(fact, outcome.unmeasured?.[fact] ?? outcome.changes.reason ?? '');
-    }
+    for (const [name, reason] of gapsOf(step, outcome)) gaps.set(name, reason);
   }
-  return { steps, findings: findingsOf(playbook, record.subject, factsOf(steps), gaps) };
+  return { steps, findings: findingsOf(playbook, record.subject, steps, gaps) };
 }

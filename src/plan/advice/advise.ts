@@ -3,36 +3,49 @@ import type { Advice, Plan } from '../../record/plan';
 import { sum } from '../../statistics';
 import { formatFigure } from '../../units';
 import { tidy } from '../build';
+import { type Background, contextOf, type PlanContext } from '../context';
+import { remedyOf } from '../cures/cure';
 import type { Explain } from '../explain';
+import { placeholderCaveat } from '../rewrites/clauses';
+import { isAppend } from '../waste/reads';
+import { ms, sentences } from '../wording';
+import { type Advisor, type Suggestion, whyNotRun } from './advisor';
+import { deadRows } from './dead-rows';
 import { misestimate, staleStatistics } from './estimates';
+import { costlyFunction } from './functions';
+import { ginPendingList, subtransactionOverflow, toastReads } from './hidden-reads';
+import { invalidIndex } from './invalid-index';
 import { diskSpill, lossyBitmap } from './memory';
-import { largeOffset, nestedLoop, repeatedSubplan, slowTrigger } from './repetition';
-import { coldReads, workersNotLaunched } from './resources';
+import { joinFanOut, longValueList } from './multiplied';
+import { genericPlan, plannerSetting } from './planner-choices';
+import { largeOffset, nestedLoop, repeatedSubplan } from './repetition';
+import { coldReads, unexplainedTime, workersNotLaunched } from './resources';
+import { rowSecurity } from './row-security';
 import { heapFetches, inefficientIndex, wastefulScan } from './scans';
-import { type Advisor, ms, type Scene, sceneOf, type ServerFacts, type Suggestion } from './scene';
+import { slowTrigger } from './triggers';
 
 export const ADVISORS: readonly Advisor[] = [
-  staleStatistics,
-  misestimate,
-  diskSpill,
-  wastefulScan,
-  inefficientIndex,
-  lossyBitmap,
-  heapFetches,
-  largeOffset,
-  nestedLoop,
-  repeatedSubplan,
-  slowTrigger,
-  coldReads,
-  workersNotLaunched,
+  ...[wastefulScan, inefficientIndex, invalidIndex, rowSecurity, plannerSetting, genericPlan],
+  ...[staleStatistics, misestimate],
+  ...[deadRows, heapFetches, toastReads, ginPendingList, subtransactionOverflow],
+  ...[costlyFunction, slowTrigger],
+  ...[joinFanOut, longValueList, largeOffset, nestedLoop, repeatedSubplan],
+  ...[diskSpill, lossyBitmap, coldReads, workersNotLaunched, unexplainedTime],
 ];
 
 const TRIVIAL_MS = 1;
 const TRIVIAL_PART = 0.05;
+const WARNING_MS = 2;
+const WARNING_PART = 0.25;
+/** In a long statement, a smaller part is still worth a warning. */
+const LONG_WAIT = { ms: 1000, part: 0.1 };
+/** A cause stands above a symptom that costs at most this much more. */
+const EXPLAINS_UP_TO = 2;
 
 export interface Advised {
   plan: Plan;
-  /** By advisor's id: why this plan cannot show its fault. */
+  context: PlanContext;
+  /** By advisor's id: why this plan cannot rule its fault out. */
   blindSpots: Map<string, string>;
 }
 
@@ -42,51 +55,86 @@ function withSiblingsMerged(suggestions: readonly Suggestion[]): Suggestion[] {
   for (const suggestion of suggestions) {
     const { parent, fields } = suggestion.node ?? {};
     // Partitions share an alias, numbered from the second on.
-    const alias = typeof fields?.Alias === 'string' && fields.Alias.replace(/_\d+$/, '');
-    const key = alias && parent?.type.endsWith('Append') ? `${parent.index} ${alias}` : suggestion;
-    const group = groups.get(key) ?? [];
-    group.push(suggestion);
-    groups.set(key, group);
+    const alias =
+      typeof fields?.Alias === 'string' &&
+      fields.Alias !== fields['Relation Name'] &&
+      fields.Alias.replace(/_\d+$/, '');
+    const key = alias && isAppend(parent) ? `${parent?.index} ${alias}` : suggestion;
+    (groups.get(key) ?? groups.set(key, []).get(key))?.push(suggestion);
   }
   return [...groups.values()].map((group) => {
-    const largest = group.reduce((best, other) => (other.ms > best.ms ? other : best));
-    if (group.length === 1) return largest;
-    const others = group.length === 2 ? 'one more scan' : `${group.length - 1} more scans`;
-    const message = `${largest.message} The same goes for ${others} beside it.`;
-    // The time at stake is that of all the partitions, and the SQL names only one.
-    const remedy =
-      largest.code?.startsWith('SET ') === false
-        ? `${largest.remedy} Do the same for each table or partition that is scanned.`
-        : largest.remedy;
-    return { ...largest, message, remedy, ms: sum(group.map((suggestion) => suggestion.ms)) };
+    const [largest, ...others] = group.sort((a, b) => b.ms - a.ms) as [Suggestion, ...Suggestion[]];
+    const [lead, ...alternatives] = largest.remedies;
+    if (others.length === 0 || !lead) return largest;
+    const cures = group.flatMap(({ remedies }) => remedies[0]?.cures ?? []);
+    return {
+      ...largest,
+      ms: sum(group.map((suggestion) => suggestion.ms)),
+      message: `${largest.message} The same goes for ${others.length === 1 ? 'one more scan' : `${others.length} more scans`} beside it.`,
+      remedies: [cures.some(({ kind }) => kind === 'rewrite') ? lead : { ...lead, cures }, ...alternatives],
+    };
   });
 }
 
-function adviceOf(id: string, { node, ms: atStakeMs, unproven, ...words }: Suggestion, scene: Scene): Advice {
-  if (unproven || scene.plan.basis !== 'time') return { id, node: node?.index, ...words };
-  const share = atStakeMs <= scene.wholeMs && formatFigure((100 * atStakeMs) / scene.wholeMs, 'percent');
-  const message = `${words.message} At stake: up to ${ms(atStakeMs)}${share ? `, ${share} of the execution` : ''}.`;
-  return { id, node: node?.index, ...words, message, savesMs: tidy(atStakeMs) };
+function adviceOf(id: string, suggestion: Suggestion, context: PlanContext): Advice {
+  const { node, ms: atStakeMs, unproven, headline } = suggestion;
+  const remedies = suggestion.remedies.map((proposal) => {
+    const remedy = remedyOf(proposal);
+    const caveat = remedy.label && placeholderCaveat(context.statement?.sql ?? '', remedy.code ?? '');
+    return { ...remedy, text: sentences(remedy.text, caveat) };
+  });
+  const isTimed =
+    !unproven &&
+    (context.plan.basis === 'time' ||
+      context.plan.executionMs !== undefined ||
+      context.unfinishedMs !== undefined);
+  const share = atStakeMs <= context.wholeMs && formatFigure((100 * atStakeMs) / context.wholeMs, 'percent');
+  const stake =
+    isTimed &&
+    context.plan.basis === 'time' &&
+    `At stake: up to ${ms(atStakeMs)}${share ? `, ${share} of the execution` : ''}.`;
+  return {
+    ...{ id, node: node?.index, headline, message: sentences(suggestion.message, stake) },
+    ...{ remedy: remedies[0]?.text ?? '', code: remedies[0]?.code, remedies },
+    savesMs: isTimed ? tidy(atStakeMs) : undefined,
+  };
 }
 
-export function whyNotRun(plan: Plan): string | undefined {
-  return plan.executed ? undefined : 'The statement was not run. Use `EXPLAIN (ANALYZE, BUFFERS)`.';
-}
-
-export function advise(explain: Explain, plan: Plan, server: ServerFacts = {}): Advised {
-  const scene = sceneOf(explain, plan, server);
-  const notRun = whyNotRun(plan);
+export function advise(
+  explain: Explain,
+  plan: Plan,
+  background: Background = {},
+  advisors = ADVISORS,
+): Advised {
+  const context = contextOf(explain, plan, background);
+  // Compiling grows with the plan's expected cost, so it is no part of the work that advice is weighed against.
+  const workMs = context.wholeMs * (1 - (plan.outside.find(({ kind }) => kind === 'jit')?.share ?? 0) / 100);
   const blindSpots = new Map<string, string>();
-  const advice = ADVISORS.flatMap((advisor) => {
-    const blindSpot = advisor.blindSpot ? advisor.blindSpot(scene) : notRun;
+  const given = advisors.flatMap((advisor) => {
+    const blindSpot = (advisor.blindSpot ?? whyNotRun)(context) ?? explain.incomplete;
     if (blindSpot) blindSpots.set(advisor.id, blindSpot);
-    return withSiblingsMerged(blindSpot ? [] : advisor.advise(scene))
-      .filter((suggestion) => suggestion.ms >= Math.max(TRIVIAL_MS, TRIVIAL_PART * scene.wholeMs))
+    return withSiblingsMerged(plan.executed || advisor.foresees ? advisor.advise(context) : [])
+      .filter((suggestion) => suggestion.ms >= Math.max(TRIVIAL_MS, TRIVIAL_PART * workMs))
       .sort((a, b) => b.ms - a.ms)
-      .map((suggestion) => adviceOf(advisor.id, suggestion, scene));
+      .map((suggestion) => ({
+        advice: adviceOf(advisor.id, suggestion, context),
+        explains: suggestion.explains ?? advisor.explains ?? [],
+      }));
+  });
+
+  const costOf = (id: string): number =>
+    sum(given.map(({ advice }) => (advice.id === id ? (advice.savesMs ?? 0) : 0)));
+  const advice = given.map(({ advice, explains }): Advice => {
+    const costMs = advice.savesMs === undefined ? 0 : costOf(advice.id);
+    const matters =
+      costMs >= WARNING_MS && costMs >= (costMs >= LONG_WAIT.ms ? LONG_WAIT.part : WARNING_PART) * workMs;
+    // What is no advice, such as a busy host, is taken to cost the whole statement.
+    const isSymptom = (id: string): boolean => EXPLAINS_UP_TO * costMs >= (costOf(id) || workMs);
+    return { ...advice, matters, explains: matters ? explains.filter(isSymptom) : [] };
   });
   return {
     plan: { ...plan, advice: advice.sort((a, b) => (b.savesMs ?? 0) - (a.savesMs ?? 0)) },
+    context,
     blindSpots,
   };
 }

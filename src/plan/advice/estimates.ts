@@ -1,163 +1,162 @@
-// Row counts that the planner got badly wrong, and the statistics behind them.
-import { sum } from '../../statistics';
+// Bad estimates, and the statistics behind them.
 import { formatFigure } from '../../units';
+import type { Table } from '../catalogue';
+import { conditionsOf } from '../conditions/condition';
+import { conjunctsIn } from '../conditions/printed';
+import { isImmutable } from '../conditions/volatility';
+import { figureOf, type PlanContext } from '../context';
+import type { Proposal } from '../cures/cure';
 import { type ExplainNode, textIn } from '../explain';
 import { tableOf } from '../label';
-import { ancestorsOf, inputsOf, isJoin, isSubplan, mayStopEarly, totalRows } from '../nodes';
-import { comparisonsIn } from './conditions';
-import { type Advisor, count, figureOf, named, type Scene, type Suggestion, type TableFacts } from './scene';
+import { wasteIn } from '../waste/diagnose';
+import { readsBeneath, relationOf, scopeOf } from '../waste/reads';
+import { code, count, named } from '../wording';
+import { type Advisor, COSTS_OF_PLAN, COSTS_OF_ROWS, type Suggestion } from './advisor';
+import { missesIn, stakes, staleTableOf } from './misses';
 
-const WRONG_BY = 10;
-/** Autovacuum's own default for analyzing a table again. */
-const STALE_PART = 0.1;
-/** Nodes that make an estimate of their own. The others pass on their input's. */
-const ESTIMATES =
-  /^(?!Bitmap Index|WorkTable|CTE).* Scan$|Join$|^(?:Nested Loop|Aggregate|Group|Unique|ProjectSet|Recursive Union)$/;
+/** PostgreSQL cuts a longer name short. */
+const LONGEST_NAME = 63;
 
-interface Miss {
-  node: ExplainNode;
-  factor: number;
-  under: boolean;
-  /** Time in the choices that rested on the estimate. */
-  harmMs: number;
-}
-
-function feedsMergeJoin({ parent }: ExplainNode): boolean {
-  if (!parent || parent.type === 'Hash') return false;
-  return parent.type === 'Merge Join' || (parent.type !== 'Sort' && feedsMergeJoin(parent));
-}
-
-/** Too few expected rows pick nested loops and index scans. Too many make a join read a whole table. */
-function harmOf(node: ExplainNode, under: boolean, scene: Scene): number {
-  const path = [node, ...ancestorsOf(node)];
-  const top = path.findIndex(isSubplan);
-  const stillWrong = (step: ExplainNode): boolean => {
-    const ratio = scene.shown(step)?.estimateRatio ?? 1;
-    return (under ? ratio : 1 / ratio) >= WRONG_BY;
-  };
-  const costs = path.slice(0, top < 0 ? undefined : top).map((from) => {
-    const join = from.parent;
-    if (!join || !isJoin(join) || !stillWrong(from)) return 0;
-    const other = inputsOf(join).find((input) => input !== from) ?? from;
-    if (join.type === 'Nested Loop') return under ? scene.selfMs(join) + scene.subtreeMs(other) : 0;
-    if (under) return figureOf(from, 'Hash Batches') > 1 ? scene.selfMs(join) + scene.selfMs(from) : 0;
-    return totalRows(other) > 100 * totalRows(from) ? scene.selfMs(join) + scene.subtreeMs(other) : 0;
-  });
-  return Math.min(scene.wholeMs, sum(costs));
-}
-
-/** Only where the error begins: the nodes above inherit it. */
-function missesIn(scene: Scene): Miss[] {
-  return scene.nodes.flatMap((node) => {
-    const ratio = scene.shown(node)?.estimateRatio;
-    if (ratio === undefined || !ESTIMATES.test(node.type)) return [];
-    const under = ratio > 1;
-    const factorOf = (other: ExplainNode): number =>
-      (scene.shown(other)?.estimateRatio ?? 1) ** (under ? 1 : -1);
-    const inherited = node.type === 'Bitmap Heap Scan' ? [] : inputsOf(node).map(factorOf);
-    if (factorOf(node) < WRONG_BY * inherited.reduce((product, factor) => product * Math.max(1, factor), 1))
-      return [];
-    if (under ? totalRows(node) < 100 : figureOf(node, 'Plan Rows') < 1000) return [];
-    // A node that is cut off returns fewer rows than it has, and a merge join reads its inner rows again.
-    if (!under && (mayStopEarly(node) || feedsMergeJoin(node))) return [];
-    if (under && node.parent?.type === 'Merge Join' && inputsOf(node.parent)[1] === node) return [];
-    return { node, factor: factorOf(node), under, harmMs: harmOf(node, under, scene) };
-  });
-}
-
-function stakes({ node, harmMs }: Miss, scene: Scene): Pick<Suggestion, 'node' | 'ms' | 'unproven'> {
-  const unproven = harmMs < 0.1 * scene.wholeMs;
-  return { node, unproven, ms: unproven ? scene.subtreeMs(node) : harmMs };
-}
-
-function remedyFor(node: ExplainNode): Pick<Suggestion, 'remedy' | 'code'> {
-  const table = tableOf(node);
-  if (node.type === 'Aggregate' && 'Filter' in node.fields) {
+function statisticsFor(node: ExplainNode, context: PlanContext): Proposal {
+  const [table, known, { catalogue }] = [relationOf(node), context.table(node), context];
+  const analyze = { kind: 'analyze', table } as const;
+  const compared = conditionsOf(
+    conjunctsIn(node, 'Index Cond', 'Recheck Cond', 'Filter'),
+    scopeOf(node, known),
+  ).flatMap(({ comparison }) => comparison?.key ?? []);
+  // Statistics on an expression came with PostgreSQL 14.
+  const usable = compared.filter(
+    ({ column, tree }) =>
+      column ?? ((catalogue?.versionNumber ?? 0) >= 140_000 && isImmutable(tree, known, catalogue)),
+  );
+  const keys = [...new Map(usable.map((key) => [key.sql, key])).values()].slice(0, 8);
+  const columns = keys.flatMap((key) => key.columns);
+  const exists = known?.statistics?.some((covered) => columns.every((column) => covered.includes(column)));
+  if (exists || (keys.length < 2 && keys.every(({ column }) => column))) {
     return {
-      remedy:
-        'No statistics can tell how many groups a `HAVING` keeps. If a join suffers, put the groups in an analyzed temporary table.',
+      text: "Analyze the table. If the error stays, raise the column's statistics target.",
+      cures: [analyze],
     };
   }
-  if (!table) {
-    const remedy =
-      node.type === 'Function Scan'
-        ? "The planner guesses a function's rows. Declare them with `ALTER FUNCTION … ROWS`, or put them in an analyzed temporary table."
-        : 'Analyze the tables beneath it. If the error stays, their columns are related in a way that the planner cannot see: try `CREATE STATISTICS`, or an analyzed temporary table for this part.';
-    return { remedy };
-  }
-  const keys = new Set(comparisonsIn(node, 'Index Cond', 'Recheck Cond', 'Filter').map(({ key }) => key));
-  const columns = [...keys].filter((key) => !key.includes('(')).slice(0, 8);
-  if (columns.length < 2) {
-    return {
-      remedy:
-        "Analyze the table. If the error stays, raise the column's statistics target, or create statistics on the expression.",
-      code: `ANALYZE ${table};`,
-    };
-  }
-  const name = [textIn(node.fields, 'Relation Name'), ...columns, 'stats']
+  const name = `${[table.name, ...columns]
     .join('_')
     .toLowerCase()
-    .replace(/\W/g, '');
+    .replace(/\W/g, '')
+    .slice(0, LONGEST_NAME - 6)}_stats`;
   return {
-    remedy: 'The planner takes columns to be independent. Extended statistics tell it when they are not.',
-    code: `CREATE STATISTICS ${name} ON ${columns.join(', ')} FROM ${table};\nANALYZE ${table};`,
+    text:
+      keys.length > 1
+        ? 'Add extended statistics. The planner takes columns to be independent, and these tell it when they are not. They cost only some time in each ANALYZE.'
+        : 'Add statistics on the expression, whose values the planner can only guess. They cost only some time in each ANALYZE.',
+    cures: [
+      { kind: 'statistics', table, name, keys: keys.map(({ column, sql }) => (column ? sql : `(${sql})`)) },
+      analyze,
+    ],
+  };
+}
+
+function remedyFor(node: ExplainNode, context: PlanContext): Proposal {
+  if (tableOf(node)) return statisticsFor(node, context);
+  if (node.type === 'Aggregate' && 'Filter' in node.fields) {
+    return {
+      text: 'No statistics can tell how many groups a `HAVING` keeps. If a join suffers, put the groups in an analyzed temporary table.',
+    };
+  }
+  return {
+    text:
+      node.type === 'Function Scan'
+        ? "The planner guesses a function's rows. Declare them with `ALTER FUNCTION … ROWS`, or put them in an analyzed temporary table."
+        : 'Analyze the tables beneath it. If the error stays, their columns are related in a way that the planner cannot see: try `CREATE STATISTICS`, or an analyzed temporary table for this part.',
   };
 }
 
 export const misestimate: Advisor = {
   id: 'misestimate',
+  title: 'Bad row estimate',
+  ruledOut: 'No costly node has a row estimate that is out by ten times or more.',
   blindSpot: ({ plan }) =>
     plan.executed && plan.nodes[0]?.estimatedRows !== undefined
       ? undefined
       : 'It takes both estimated and actual rows. Use `EXPLAIN ANALYZE`, with costs.',
-  advise: (scene) =>
-    missesIn(scene).map((miss) => {
+  advise: (context) =>
+    missesIn(context).map((miss) => {
       const { node, factor, under } = miss;
-      const stake = stakes(miss, scene);
+      const stake = stakes(miss, context);
       const [expected, got] = [figureOf(node, 'Plan Rows'), figureOf(node, 'Actual Rows')].map(count);
       const effect = stake.unproven
-        ? 'No costly join rests on that here.'
-        : 'It chose a costly join on that figure.';
+        ? 'No costly choice rests on that here.'
+        : 'It chose a costly plan on that figure.';
+      const remedy = remedyFor(node, context);
+      // An index cures a scan for certain, so it stays on top unless new statistics can mend the estimate.
+      const isMended = context.catalogue && remedy.cures?.some(({ kind }) => kind === 'statistics');
+      const isScanCured = wasteIn(context).some(
+        ({ remedies, ms }) => remedies[0]?.cures && ms >= stake.ms / 2,
+      );
       return {
         ...stake,
+        unproven: stake.unproven || (isScanCured && !isMended && !staleTableOf(node, context)),
+        explains: isMended || !isScanCured ? COSTS_OF_PLAN : COSTS_OF_ROWS,
         headline: `${textIn(node.fields, 'Relation Name') ?? node.type} gives ${formatFigure(factor, 'times')} ${under ? 'more' : 'fewer'} rows than estimated`,
         message: `The planner expected ${expected} ${expected === '1' ? 'row' : 'rows'} from ${named(node)}, and got ${got}. ${effect}`,
-        ...remedyFor(node),
+        remedies: [remedy],
       };
     }),
 };
 
-function staleness({ analyzed, changedSinceAnalyze, rows = 0 }: TableFacts): string | undefined {
-  if (!analyzed) return 'has never been analyzed';
-  if (changedSinceAnalyze <= 50 + STALE_PART * rows) return undefined;
-  return `has had ${count(changedSinceAnalyze)} row changes since it was last analyzed`;
+/** Once the statement has run, old statistics that still gave a fair estimate are no fault. */
+function suspectsIn(context: PlanContext): Pick<Suggestion, 'node' | 'ms' | 'unproven'>[] {
+  if (!context.plan.executed) {
+    // A plan that looks cheap and does not finish rests on wrong figures, wherever they are.
+    const isMisled = (context.unfinishedMs ?? 0) > figureOf(context.nodes[0] as ExplainNode, 'Total Cost');
+    return context.nodes.map((node) => ({
+      node,
+      ms: isMisled ? context.wholeMs : context.selfMs(node),
+      unproven: !isMisled,
+    }));
+  }
+  const passedOver = wasteIn(context).filter((waste) => waste.passedOver.length > 0);
+  return [
+    ...missesIn(context).flatMap((miss) => {
+      const sources = tableOf(miss.node)
+        ? [miss.node]
+        : readsBeneath(miss.node, context).map((read) => read.node);
+      return sources.map((node) => ({ ...stakes(miss, context), node }));
+    }),
+    ...passedOver.map(({ node, ms }) => ({ node, ms })),
+  ].sort((a, b) => Number('unproven' in a && a.unproven) - Number('unproven' in b && b.unproven));
 }
 
 export const staleStatistics: Advisor = {
   id: 'stale-statistics',
-  blindSpot(scene) {
-    if (scene.tables) return undefined;
-    const suspect = missesIn(scene).some(({ node }) => tableOf(node));
-    const reason = 'Only the server knows how old its statistics are. Run `query-plan` on it.';
-    return suspect || misestimate.blindSpot?.(scene) ? reason : undefined;
+  title: 'Stale statistics',
+  ruledOut: 'No bad estimate on a costly node comes from old or missing statistics.',
+  explains: [...COSTS_OF_PLAN, 'misestimate'],
+  foresees: true,
+  blindSpot(context) {
+    if (context.catalogue) return undefined;
+    const suspect = missesIn(context).some(({ node }) => tableOf(node));
+    const reason = 'Only the server knows how old its statistics are. Investigate the statement there.';
+    return suspect || misestimate.blindSpot?.(context) ? reason : undefined;
   },
-  advise(scene) {
-    // Once the statement has run, old statistics that still gave a fair estimate are no fault.
-    const suspects = scene.plan.executed
-      ? missesIn(scene).map((miss) => stakes(miss, scene))
-      : scene.nodes.map((node) => ({ node, ms: scene.selfMs(node) }));
-    return suspects.flatMap((stake) => {
-      const table = stake.node && scene.table(stake.node);
-      const state = table && staleness(table);
-      if (!stake.node || !state) return [];
-      const name = textIn(stake.node.fields, 'Relation Name');
+  advise(context) {
+    const told = new Set<Table>();
+    return suspectsIn(context).flatMap((stake) => {
+      const table = stake.node && staleTableOf(stake.node, context);
+      if (!stake.node || !table || told.has(table)) return [];
+      told.add(table);
+      const state = table.analyzed
+        ? `has had ${count(table.changedSinceAnalyze)} row changes since it was last analyzed`
+        : 'has never been analyzed';
       return {
         ...stake,
-        headline: `The statistics of ${name} are ${table.analyzed ? 'stale' : 'missing'}`,
-        message: `\`${name}\` ${state}, so the estimate for ${named(stake.node)} is a guess.`,
-        remedy:
-          'Analyze it now, and after each bulk change. If autovacuum should have done so, check that it keeps up.',
-        code: `ANALYZE ${tableOf(stake.node)};`,
+        headline: `The statistics of ${table.name} are ${table.analyzed ? 'stale' : 'missing'}`,
+        message: `${code(table.name)} ${state}, so the estimate for ${named(stake.node)} is a guess.`,
+        remedies: [
+          {
+            text: 'Analyze it now, and after each bulk change. That blocks neither reads nor writes. If autovacuum should have done so, check that it keeps up.',
+            cures: [{ kind: 'analyze', table: table.root ?? table }],
+          },
+        ],
       };
     });
   },

@@ -1,18 +1,11 @@
 // Work that did not fit in work_mem, and the work_mem in which it would.
 import { spreadOf, sum } from '../../statistics';
-import { type ExplainNode, groupsIn, numberIn } from '../explain';
+import { type ExplainNode, groupIn, groupsIn, numberIn } from '../explain';
+import { labelOf } from '../label';
 import { inputsOf, loopsOf, totalRows } from '../nodes';
-import {
-  type Advisor,
-  BLOCK_BYTES,
-  bytes,
-  count,
-  eachNode,
-  figureOf,
-  named,
-  type Scene,
-  type Suggestion,
-} from './scene';
+import { figureOf, type PlanContext } from '../context';
+import { bytes, count, named } from '../wording';
+import { type Advisor, BLOCK_BYTES, eachNode, type Suggestion, whyNoBlocks, whyNotRun } from './advisor';
 
 const KB = 1024;
 const MB = 1024 * KB;
@@ -23,14 +16,21 @@ const LARGE_WORK_MEM = 1024 * MB;
 
 const powerOfTwo = (value: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, value)));
 
-function workMem(neededBytes: number, otherwise: string): Pick<Suggestion, 'remedy' | 'code'> {
+function workMem(neededBytes: number, otherwise: string): Pick<Suggestion, 'remedies'> {
   const megabytes = powerOfTwo((neededBytes * HEADROOM) / MB);
-  const remedy =
-    megabytes * MB > LARGE_WORK_MEM
-      ? `It would need a \`work_mem\` of about ${bytes(megabytes * MB)}, which few servers can spare. First try to ${otherwise}.`
-      : `A \`work_mem\` of about ${bytes(megabytes * MB)} would do. Each sort, hash and worker may take that much, ` +
-        `so set it for this transaction or role, not for the server. Or ${otherwise}.`;
-  return { remedy, code: `SET LOCAL work_mem = '${megabytes}MB';` };
+  if (megabytes * MB > LARGE_WORK_MEM) {
+    return {
+      remedies: [
+        {
+          text: `Try to ${otherwise}. It would need a \`work_mem\` of about ${bytes(megabytes * MB)}, which few servers can spare.`,
+        },
+      ],
+    };
+  }
+  const text =
+    `Raise \`work_mem\` for the session that runs this statement. Each sort, hash and worker may take that much, so do not set it for the whole server. ` +
+    `Behind a pooler, use \`SET LOCAL\` inside the transaction. Or ${otherwise}.`;
+  return { remedies: [{ text, cures: [{ kind: 'setting', name: 'work_mem', value: `${megabytes}MB` }] }] };
 }
 
 /** The leader's figures and each worker's. */
@@ -38,11 +38,11 @@ function perProcess(node: ExplainNode): ExplainNode['fields'][] {
   return [node.fields, ...groupsIn(node.fields, 'Workers')];
 }
 
-function hashMultiplier({ settings }: Scene): number {
-  return Number(settings?.hash_mem_multiplier ?? 1);
+function hashMultiplier({ catalogue }: PlanContext): number {
+  return Number(catalogue?.settings.hash_mem_multiplier?.value ?? 1);
 }
 
-function spilledSort(node: ExplainNode, scene: Scene): Suggestion | undefined {
+function spilledSort(node: ExplainNode, context: PlanContext): Suggestion | undefined {
   const spills = perProcess(node)
     .filter((fields) => fields['Sort Space Type'] === 'Disk')
     .map((fields) => (numberIn(fields, 'Sort Space Used') ?? 0) * KB);
@@ -54,14 +54,14 @@ function spilledSort(node: ExplainNode, scene: Scene): Suggestion | undefined {
   const neededBytes = (spreadOf(spills).high / rowBytes) * (powerOfTwo(rowBytes + 10) + 16 + 24);
   return {
     node,
-    ms: scene.selfMs(node),
+    ms: context.selfMs(node),
     headline: `A sort spills ${bytes(sum(spills))} to disk`,
     message: `${named(node)} wrote ${bytes(sum(spills))} of temporary files to order ${count(totalRows(input))} rows.`,
     ...workMem(neededBytes, 'sort fewer or narrower rows, or read them in order from an index'),
   };
 }
 
-function spilledHash(node: ExplainNode, scene: Scene): Suggestion | undefined {
+function spilledHash(node: ExplainNode, context: PlanContext): Suggestion | undefined {
   const batches = figureOf(node, 'Hash Batches');
   if (batches <= 1) return undefined;
   const shared = node.fields['Parallel Aware'] === true;
@@ -72,20 +72,20 @@ function spilledHash(node: ExplainNode, scene: Scene): Suggestion | undefined {
   // one very common key multiplies them.
   const processes = shared ? Math.max(1, loopsOf(node)) : 1;
   const fileBytes =
-    ((scene.shown(node)?.buffers?.tempWritten ?? 0) * BLOCK_BYTES) / Math.max(1, loopsOf(node));
+    ((context.shown(node)?.buffers?.tempWritten ?? 0) * BLOCK_BYTES) / Math.max(1, loopsOf(node));
   const byFiles = (fileBytes * batches) / (batches - 1) + rows * 24;
   const byBatches = (figureOf(node, 'Peak Memory Usage') * KB * batches) / processes;
   const neededBytes = Math.max(byRows, Math.min(byBatches, fileBytes > 0 ? byFiles : 4 * byRows));
   return {
     node,
-    ms: scene.selfMs(node) + (node.parent ? scene.selfMs(node.parent) : 0),
+    ms: context.selfMs(node) + (node.parent ? context.selfMs(node.parent) : 0),
     headline: `A hash join spills to disk in ${count(batches)} batches`,
     message: `The hash table of ${named(node.parent ?? node)} did not fit in memory, so both sides went through temporary files in ${count(batches)} batches.`,
-    ...workMem(neededBytes / hashMultiplier(scene), 'join fewer rows or columns'),
+    ...workMem(neededBytes / hashMultiplier(context), 'join fewer rows or columns'),
   };
 }
 
-function spilledAggregate(node: ExplainNode, scene: Scene): Suggestion | undefined {
+function spilledAggregate(node: ExplainNode, context: PlanContext): Suggestion | undefined {
   const largest = (key: string): number =>
     spreadOf(perProcess(node).map((fields) => numberIn(fields, key) ?? 0)).high;
   const diskBytes = largest('Disk Usage') * KB;
@@ -95,22 +95,72 @@ function spilledAggregate(node: ExplainNode, scene: Scene): Suggestion | undefin
   const byBatches = largest('Peak Memory Usage') * KB * largest('HashAgg Batches');
   return {
     node,
-    ms: scene.selfMs(node),
+    ms: context.selfMs(node),
     headline: `Grouping spills ${bytes(diskBytes)} to disk`,
     message: `${named(node)} could not hold its ${count(groups)} groups in memory, and wrote ${bytes(diskBytes)} of temporary files.`,
     ...workMem(
-      Math.min(byGroups, byBatches || Infinity) / hashMultiplier(scene),
+      Math.min(byGroups, byBatches || Infinity) / hashMultiplier(context),
       'filter the rows before grouping them',
     ),
   };
 }
 
+/** A sort in memory takes about three times its size on disk. */
+const IN_MEMORY = 3;
+const QUIET_SPILLERS =
+  /^(?:Aggregate|WindowAgg|Materialize|CTE Scan|Function Scan|Recursive Union|ProjectSet|Incremental Sort)$/;
+
+function diskGroupsOf(node: ExplainNode): number {
+  const groups = perProcess(node).flatMap((fields) => [
+    groupIn(fields, 'Full-sort Groups'),
+    groupIn(fields, 'Pre-sorted Groups'),
+  ]);
+  return (
+    spreadOf(groups.map((group) => numberIn(groupIn(group, 'Sort Space Disk'), 'Peak Sort Space Used') ?? 0))
+      .high * KB
+  );
+}
+
+/** Other nodes report no spill, and show it only in the temporary blocks that they wrote. */
+function spilledQuietly(node: ExplainNode, context: PlanContext): Suggestion | undefined {
+  const written = Math.max(
+    diskGroupsOf(node),
+    (context.shown(node)?.buffers?.tempWritten ?? 0) * BLOCK_BYTES,
+  );
+  if (
+    written < MB ||
+    !QUIET_SPILLERS.test(node.type) ||
+    perProcess(node).some((fields) => numberIn(fields, 'Disk Usage'))
+  )
+    return undefined;
+  return {
+    node,
+    ms: context.selfMs(node),
+    // A row store is written and read in sequence, which costs little beside making its rows.
+    unproven: !/^(?:Aggregate|Incremental Sort)$/.test(node.type),
+    headline: `${labelOf(node)} spills ${bytes(written)} to disk`,
+    message: `${named(node)} wrote ${bytes(written)} of temporary files${node.type === 'Aggregate' ? ', to sort for a `DISTINCT` or an `ORDER BY` inside an aggregate' : ''}.`,
+    ...workMem(IN_MEMORY * (diskGroupsOf(node) || written), 'handle fewer or narrower rows'),
+  };
+}
+
 export const diskSpill: Advisor = {
   id: 'disk-spill',
-  advise: (scene) => [
-    ...eachNode(['Sort'], spilledSort)(scene),
-    ...eachNode(['Hash'], spilledHash)(scene),
-    ...eachNode(['Aggregate'], spilledAggregate)(scene),
+  title: 'Sort or hash on disk',
+  ruledOut: 'No costly node wrote temporary files.',
+  explains: ['writeback-throttled'],
+  blindSpot(context) {
+    const mayHide = (node: ExplainNode): boolean =>
+      QUIET_SPILLERS.test(node.type) &&
+      node.fields.Strategy !== 'Hashed' &&
+      totalRows(inputsOf(node)[0] ?? node) >= 20_000;
+    return context.nodes.some(mayHide) ? whyNoBlocks(context) : whyNotRun(context);
+  },
+  advise: (context) => [
+    ...eachNode(['Sort'], spilledSort)(context),
+    ...eachNode(['Hash'], spilledHash)(context),
+    ...eachNode(['Aggregate'], spilledAggregate)(context),
+    ...context.nodes.flatMap((node) => spilledQuietly(node, context) ?? []),
   ],
 };
 
@@ -119,19 +169,21 @@ const PAGE_ENTRY_BYTES = 64;
 
 export const lossyBitmap: Advisor = {
   id: 'lossy-bitmap',
-  advise: eachNode(['Bitmap Heap Scan'], (node, scene) => {
+  title: 'Lossy bitmap',
+  ruledOut: 'No costly bitmap scan ran out of memory.',
+  advise: eachNode(['Bitmap Heap Scan'], (node, context) => {
     const [lossy, exact] = [figureOf(node, 'Lossy Heap Blocks'), figureOf(node, 'Exact Heap Blocks')];
     const rechecked = figureOf(node, 'Rows Removed by Index Recheck') * loopsOf(node);
     const [index] = inputsOf(node);
     if (lossy === 0 || rechecked === 0 || !index) return undefined;
     // A BRIN index is lossy by design, whatever the memory. It alone gives no exact page, and ten rows for each.
-    const processes = scene.processes(node);
+    const processes = context.processes(node);
     if (exact === 0 && (totalRows(index) === 10 * lossy || (processes > 1 && totalRows(index) % 10 === 0)))
       return undefined;
     const pages = ((lossy + exact) * processes * processes) / Math.max(1, loopsOf(node));
     return {
       node,
-      ms: (scene.selfMs(node) * rechecked) / (rechecked + totalRows(node)),
+      ms: (context.selfMs(node) * rechecked) / (rechecked + totalRows(node)),
       headline: `A lossy bitmap rechecks ${count(rechecked)} rows`,
       message: `The bitmap of ${named(node)} ran out of memory and kept only the page numbers of ${count(lossy)} pages. Every row on them was tested again, ${count(rechecked)} in vain.`,
       ...workMem(pages * PAGE_ENTRY_BYTES, 'make the index condition more selective'),

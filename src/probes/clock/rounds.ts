@@ -1,5 +1,6 @@
 // Runs the statement in several ways by turns, for as many rounds as a time budget allows.
 import type { Evidence } from '../../record/investigation';
+import { REPEAT_BUDGET_MS } from '../../target/limits';
 import type { Session } from '../../target/target';
 import { executionEvidence } from '../evidence';
 import { isHarmlessToRepeat } from '../observe';
@@ -17,12 +18,23 @@ const BUDGETS = [
 /** A first run that is quicker than this is worth spending on cold caches. */
 const WARM_UP_BELOW_MS = 2_000;
 
-export function affordsAnotherRound(roundsDone: number, elapsedMs: number): boolean {
+export function affordsAnotherRound(
+  roundsDone: number,
+  elapsedMs: number,
+  budgetMs = REPEAT_BUDGET_MS,
+): boolean {
   const afterNextMs = elapsedMs + elapsedMs / roundsDone;
-  return BUDGETS.some(({ rounds, withinMs }) => roundsDone < rounds && afterNextMs <= withinMs);
+  return BUDGETS.some(
+    ({ rounds, withinMs }) => roundsDone < rounds && afterNextMs <= Math.min(withinMs, budgetMs),
+  );
 }
 
-export async function keepRounds(context: Context, session: Session, ways: Ways): Promise<void> {
+export async function keepRounds(
+  context: Context,
+  session: Session,
+  ways: Ways,
+  budgetMs = REPEAT_BUDGET_MS,
+): Promise<void> {
   const entries = Object.entries(ways);
   const mayRepeat = await isHarmlessToRepeat(session);
   const started = performance.now();
@@ -38,7 +50,7 @@ export async function keepRounds(context: Context, session: Session, ways: Ways)
       }
       context.keep(executionEvidence(name, execution));
     }
-  } while (mayRepeat && affordsAnotherRound(++round, performance.now() - started));
+  } while (mayRepeat && affordsAnotherRound(++round, performance.now() - started, budgetMs));
 }
 
 export function roundsOf(evidence: readonly Evidence[], name: string): Evidence[] {

@@ -1,42 +1,101 @@
-// What a plan leaves out and advice needs: the tables' statistics and indexes, and the statement's words.
-import type { ServerFacts, TableFacts } from '../../plan/advice/scene';
+// What a plan leaves out and advice needs: the catalogue, a sample of the rows, and the statement's words.
+import { latePruningIn } from '../../plan/advice/late-pruning';
+import { buildPlan } from '../../plan/build';
+import { type Catalogue, sqlNameOf, type Table } from '../../plan/catalogue';
+import { callsIn } from '../../plan/conditions/printed';
+import { type Background, contextOf, type PlanContext, type TableSample } from '../../plan/context';
 import type { Explain } from '../../plan/explain';
-import { tableOf } from '../../plan/label';
 import { type Outline, outlineOf } from '../../plan/outline';
 import { withSpans } from '../../plan/spans';
+import { relationOf } from '../../plan/waste/reads';
+import { conditionsToSample } from '../../plan/waste/selectivity';
 import type { Evidence } from '../../record/investigation';
 import type { Plan } from '../../record/plan';
+import type { Subject } from '../../record/subject';
+import { loadParser } from '../../sql/expression';
 import { quoteLiteral } from '../../sql/tokens';
+import { WrittenStatement } from '../../sql/written';
 import type { Session } from '../../target/target';
-import { findEvidence, ifAvailable, queryEvidence, rowsOf } from '../evidence';
+import { roundsOf } from '../clock/rounds';
+import { findEvidence, ifAvailable } from '../evidence';
 import type { Context } from '../probe';
+import { catalogueSql } from './catalogue-sql';
 
-const SETTINGS_SQL = `SELECT current_setting('hash_mem_multiplier', true) AS hash_mem_multiplier,
-       current_setting('max_parallel_workers') AS max_parallel_workers,
-       current_setting('max_worker_processes') AS max_worker_processes`;
+/** A sample reads at most this much, and takes about this long. */
+const SAMPLE = { rows: 20_000, leastRows: 2000, pages: 1000, ms: 20 };
 
-/** A standby, or a reset of the counters, shows no date of analysis for a table that has statistics. */
-function tablesSql(tables: readonly string[]): string {
-  return `SELECT name, c.reltuples AS rows, coalesce(s.n_mod_since_analyze, 0) AS changed,
-       (coalesce(s.last_analyze, s.last_autoanalyze) IS NOT NULL OR c.relrowsecurity OR EXISTS (
-          SELECT FROM pg_catalog.pg_stats WHERE schemaname = s.schemaname AND tablename = c.relname)) AS analyzed,
-       (SELECT json_object_agg(pg_get_indexdef(indexrelid, 1, true), indexrelid::regclass::text)
-        FROM pg_catalog.pg_index WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL) AS indexes,
-       (SELECT json_agg(quote_ident(attname)) FROM pg_catalog.pg_attribute a
-        JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
-        WHERE attrelid = c.oid AND attnum > 0
-          AND coalesce(nullif(typbasetype, 0), atttypid) NOT IN ('text'::regtype, 'varchar'::regtype)) AS non_text
-FROM unnest(ARRAY[${tables.map(quoteLiteral).join(', ')}]::text[]) AS name
-JOIN pg_catalog.pg_class c ON c.oid = to_regclass(name)
-JOIN pg_catalog.pg_stat_all_tables s ON s.relid = c.oid`;
+/** For a query whose one cell, `answer`, is JSON. A refusal leaves no evidence. */
+export async function keepAnswer<Answer>(
+  context: Context,
+  session: Session,
+  name: string,
+  sql: string,
+): Promise<Answer | undefined> {
+  const result = await ifAvailable(() => session.query(sql));
+  const output = result?.rows[0]?.answer;
+  if (!result || !output) return undefined;
+  context.keep({ name, kind: 'sql', command: sql, output, durationMs: result.durationMs });
+  return JSON.parse(output) as Answer;
 }
 
-export async function keepBackground(context: Context, session: Session, { nodes }: Explain): Promise<void> {
-  const tables = [...new Set(nodes.flatMap((node) => tableOf(node) ?? []))];
-  for (const [name, sql] of Object.entries({ settings: SETTINGS_SQL, tables: tablesSql(tables) })) {
-    const result = await ifAvailable(() => session.query(sql));
-    if (result) context.keep(queryEvidence(name, result));
+export function answersIn<Answer>(evidence: readonly Evidence[], name: string): Answer[] {
+  return roundsOf(evidence, name).map(({ output }) => JSON.parse(output) as Answer);
+}
+
+function sampleSql(table: Table, conditions: readonly string[], rowMs: number): string {
+  const rows = Math.max(SAMPLE.leastRows, Math.min(SAMPLE.rows, SAMPLE.ms / rowMs));
+  const part = Math.min(1, rows / (table.rows ?? 60 * table.pages), SAMPLE.pages / table.pages);
+  const counts = conditions.map((sql) => `\n  ${quoteLiteral(sql)}, count(*) FILTER (WHERE ${sql})`);
+  return `SELECT json_build_object('table', ${quoteLiteral(sqlNameOf(table))}, 'rows', count(*), 'matches', json_build_object(${counts.join(',')})) AS answer
+FROM ONLY ${sqlNameOf(table)} TABLESAMPLE SYSTEM (${Number((100 * part).toPrecision(2))}) REPEATABLE (0)`;
+}
+
+/** `readsRows` allows a look at a sample of the costly tables. */
+export async function keepBackground(
+  context: Context,
+  session: Session,
+  explain: Explain,
+  known: Background,
+  readsRows: boolean,
+): Promise<PlanContext> {
+  const plan = buildPlan(explain);
+  const bare = contextOf(explain, plan, known);
+  const scans = explain.nodes
+    .filter(({ fields }) => 'Relation Name' in fields)
+    .sort((a, b) => bare.subtreeMs(b) - bare.subtreeMs(a));
+  const inner = known.innerScans?.toSorted((a, b) => b.rows - a.rows).slice(0, 8) ?? [];
+  const sql = catalogueSql({
+    tables: [
+      ...new Map([...inner, ...scans.map(relationOf)].map((table) => [sqlNameOf(table), table])).values(),
+    ],
+    functions: [...new Set(explain.nodes.flatMap((node) => callsIn(node)))],
+    withDefinitions: inner.length > 0,
+    versionNumber: context.target.database().versionNumber,
+  });
+  // Under a setting such as enable_seqscan = off, these queries would look costly enough to compile.
+  await session.set('jit', 'off');
+  const [catalogue] = await Promise.all([
+    keepAnswer<Catalogue>(context, session, 'catalogue', sql),
+    loadParser(),
+    keepOutline(context),
+  ]);
+  const seen = contextOf(explain, plan, { ...known, catalogue });
+
+  for (const { table, conditions, rowMs } of readsRows ? conditionsToSample(seen) : []) {
+    await keepAnswer(context, session, 'sample', sampleSql(table, conditions, rowMs));
   }
+  const { value } = latePruningIn(seen) ?? {};
+  if (value)
+    await keepAnswer(
+      context,
+      session,
+      'constants',
+      `SELECT json_build_object(${quoteLiteral(value)}, ${value}) AS answer`,
+    );
+  return seen;
+}
+
+async function keepOutline(context: Context): Promise<void> {
   const started = performance.now();
   const outline = context.subject.kind === 'statement' ? await outlineOf(context.subject) : undefined;
   if (!outline) return;
@@ -45,24 +104,12 @@ export async function keepBackground(context: Context, session: Session, { nodes
   context.keep({ name: 'outline', kind: 'input', command, output: JSON.stringify(outline), durationMs });
 }
 
-export function serverFactsOf(evidence: readonly Evidence[]): ServerFacts {
-  const [settings, tables] = [findEvidence(evidence, 'settings'), findEvidence(evidence, 'tables')];
-  const factsOf = ({
-    rows,
-    changed,
-    analyzed,
-    indexes,
-    non_text,
-  }: Record<string, string | null>): TableFacts => ({
-    rows: Number(rows) > 0 ? Number(rows) : undefined,
-    analyzed: analyzed === 't',
-    changedSinceAnalyze: Number(changed),
-    indexes: new Map(Object.entries(JSON.parse(indexes ?? '{}') as Record<string, string>)),
-    nonText: JSON.parse(non_text ?? '[]') as string[],
-  });
+export function backgroundOf(evidence: readonly Evidence[], subject: Subject): Background {
   return {
-    settings: settings && rowsOf(settings)[0],
-    tables: tables && new Map(rowsOf(tables).map((row) => [row.name ?? '', factsOf(row)])),
+    catalogue: answersIn<Catalogue>(evidence, 'catalogue')[0],
+    samples: answersIn<TableSample>(evidence, 'sample').filter(({ rows }) => rows >= 200),
+    constants: answersIn<Record<string, string>>(evidence, 'constants')[0],
+    statement: subject.kind === 'statement' ? WrittenStatement.of(subject) : undefined,
   };
 }
 

@@ -1,15 +1,17 @@
 // What does the planner intend? EXPLAIN without ANALYZE runs nothing.
 import * as z from 'zod';
-import { advise } from '../../plan/advice/advise';
+import { advise, ADVISORS } from '../../plan/advice/advise';
 import { buildPlan } from '../../plan/build';
-import { parseExplain } from '../../plan/input/parse';
-import { executionEvidence, requireEvidence } from '../evidence';
+import type { Evidence } from '../../record/investigation';
 import { defineProbe } from '../probe';
-import { keepBackground, serverFactsOf, tracedToStatement } from './background';
-import { adviceFacts, adviceFactsOf } from './facts';
+import { backgroundOf, keepBackground, tracedToStatement } from './background';
+import { FIRST_PLAN, firstPlanOf } from './collect';
+import { adviceFacts, adviceFactsOf, kindOf } from './facts';
+import { keepOtherPlans, otherPlansOf } from './other-plans';
+import { ESTIMATED, keepRun } from './runs';
 
-/** The advice that the catalog can support without a run. */
-const FORESEEABLE = ['wasteful-scan', 'stale-statistics'];
+/** The advice that the catalogue can support without a run. */
+const FORESEEING = ADVISORS.filter(({ foresees }) => foresees);
 
 export const estimatedPlan = defineProbe({
   id: 'plan-estimate',
@@ -17,22 +19,28 @@ export const estimatedPlan = defineProbe({
   needs: 'SQL alone',
   runs: "EXPLAIN without ANALYZE, and a look at the tables' statistics",
   subjects: ['statement'],
-  facts: z.object(adviceFacts(FORESEEABLE)),
+  facts: z.object(adviceFacts(FORESEEING)),
+  advice: FORESEEING.map(kindOf),
 
   collect: (context) =>
     context.target.database().session(async (session) => {
-      const execution = await session.execute('VERBOSE, SETTINGS, FORMAT JSON');
-      context.keep(executionEvidence('plan', execution));
-      await keepBackground(context, session, parseExplain(execution.explained ?? ''));
+      const kept: Evidence[] = [];
+      await keepRun({ keep: (item) => kept.push(item) }, session, FIRST_PLAN, ESTIMATED);
+      kept.forEach((item) => context.keep(item));
+      const { explain, notes } = firstPlanOf(kept);
+      const seen = await keepBackground(context, session, explain, {}, false);
+      await keepOtherPlans(context, session, seen, notes.generic === true, 0);
     }),
 
-  interpret(evidence) {
-    const explain = parseExplain(requireEvidence(evidence, 'plan').output);
-    const advised = advise(explain, buildPlan(explain), serverFactsOf(evidence));
+  interpret(evidence, { subject }) {
+    const { explain, notes } = firstPlanOf(evidence);
+    const background = { ...backgroundOf(evidence, subject), ...otherPlansOf(evidence, notes) };
+    const advised = advise(explain, buildPlan(explain), background, FORESEEING);
+    const note = 'This is the generic plan, which is made without looking at any values.';
     return {
-      ...adviceFactsOf(advised, FORESEEABLE),
+      ...adviceFactsOf(advised, FORESEEING),
       plan: tracedToStatement(advised.plan, explain, evidence),
-      blocks: [],
+      blocks: notes.generic ? [{ kind: 'text', text: note }] : [],
     };
   },
 });

@@ -1,9 +1,11 @@
 // The facts that rules read from a plan.
 import * as z from 'zod';
-import { type Advised, ADVISORS } from '../../plan/advice/advise';
+import type { Advised } from '../../plan/advice/advise';
+import type { Advisor } from '../../plan/advice/advisor';
 import type { Evidence, Facts } from '../../record/investigation';
 import type { Plan } from '../../record/plan';
 import { spreadOf } from '../../statistics';
+import type { AdviceKind } from '../probe';
 
 /** About the statement as a whole. */
 export const wholeFacts = {
@@ -50,12 +52,14 @@ function factName(id: string): string {
   return id.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
 }
 
-/** Three for each kind of advice, about the instance that could save most. */
-export function adviceFacts(
-  ids: readonly string[] = ADVISORS.map(({ id }) => id),
-): Record<string, z.ZodType> {
+export function kindOf({ id, title, ruledOut }: Advisor): AdviceKind {
+  return { id, title, ruledOut, fact: factName(id) };
+}
+
+/** Advice as facts: three for each kind, about the instance that could save most. */
+export function adviceFacts(advisors: readonly Advisor[]): Record<string, z.ZodType> {
   return Object.fromEntries(
-    ids.flatMap((id): [string, z.ZodType][] => [
+    advisors.flatMap(({ id }): [string, z.ZodType][] => [
       [
         factName(id),
         z
@@ -70,14 +74,14 @@ export function adviceFacts(
 
 export function adviceFactsOf(
   { plan, blindSpots }: Advised,
-  ids: readonly string[] = ADVISORS.map(({ id }) => id),
+  advisors: readonly Advisor[],
 ): { facts: Facts; unmeasured: Record<string, string> } {
   const facts: Facts = {};
   const unmeasured: Record<string, string> = {};
-  for (const id of ids) {
+  for (const { id } of advisors) {
     const [name, blindSpot] = [factName(id), blindSpots.get(id)];
     const advice = plan.advice.find((given) => given.id === id);
-    if (blindSpot) unmeasured[name] = blindSpot;
+    if (blindSpot && !advice) unmeasured[name] = blindSpot;
     else facts[name] = advice ? [advice.headline, advice.message, advice.remedy, advice.code ?? ''] : [];
     if (advice?.savesMs !== undefined) facts[`${name}Ms`] = advice.savesMs;
     if (advice?.node !== undefined) facts[`${name}Node`] = advice.node;

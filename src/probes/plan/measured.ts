@@ -1,7 +1,11 @@
 // Where does the statement spend its time? The plan is measured with and without the timer, or read as saved.
 import * as z from 'zod';
-import { advise, whyNotRun } from '../../plan/advice/advise';
+import { advise, ADVISORS } from '../../plan/advice/advise';
+import { whyNotRun } from '../../plan/advice/advisor';
+import { describeLatePruning } from '../../plan/advice/late-pruning';
+import { slowClock } from '../../plan/advice/slow-clock';
 import { buildPlan } from '../../plan/build';
+import type { Background, PlanContext } from '../../plan/context';
 import { correctSample } from '../../plan/correct';
 import { type Explain, groupIn, numberIn, textIn } from '../../plan/explain';
 import { INPUT_NOTE, parseExplain } from '../../plan/input/parse';
@@ -10,47 +14,26 @@ import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
 import type { Plan } from '../../record/plan';
 import { spreadOf } from '../../statistics';
-import type { Execution, Session } from '../../target/target';
-import { keepRounds, roundsOf } from '../clock/rounds';
-import { executionEvidence, ifAvailable, requireEvidence } from '../evidence';
-import { defineProbe } from '../probe';
-import { keepBackground, serverFactsOf, tracedToStatement } from './background';
-import { adviceFacts, adviceFactsOf, wholeFacts, wholeFactsOf } from './facts';
+import { REPEAT_BUDGET_MS } from '../../target/limits';
+import { roundsOf } from '../clock/rounds';
+import { defineProbe, inputOf } from '../probe';
+import { backgroundOf, tracedToStatement } from './background';
+import { collectPlan, firstPlanOf, stoppedAfterMs } from './collect';
+import { adviceFacts, adviceFactsOf, kindOf, wholeFacts, wholeFactsOf } from './facts';
+import { otherPlansOf } from './other-plans';
+import { subtransactionLookupsOf } from './subtransactions';
+import { type WatchedRuns, watchedRuns } from './watched';
 
-/** The evidence that holds the first run's plan, or the saved one. */
-export const FIRST_PLAN = 'plan';
-
-const TIMED = 'ANALYZE, BUFFERS, VERBOSE, SETTINGS, FORMAT JSON';
-/** Counting buffers also costs something on each call, and is taken out with the timer. */
-const UNTIMED = 'ANALYZE, BUFFERS OFF, TIMING OFF, FORMAT JSON';
-const LONG_RUN_MS = 10_000;
-/** Generous prices, since they only decide what is too small to be worth more runs. */
-const READ_MS = 0.005;
-const RESULT_ROW_MS = 0.05;
-
-/** I/O timing reads the clock too, so it is on for the cold run alone. */
-async function firstRun(session: Session, superuser: boolean): Promise<Execution> {
-  const before = superuser
-    ? (await session.query('SHOW track_io_timing')).rows[0]?.track_io_timing
-    : undefined;
-  const turn = (value: string): Promise<void> => ifAvailable(() => session.set('track_io_timing', value));
-  if (before === 'off') await turn('on');
-  const execution = await session.execute(TIMED);
-  if (before === 'off') await turn('off');
-  return execution;
-}
-
-/** A long statement is run again only if the timer or the result could be a real part of it. */
-function isWorthRepeating({ executionMs = 0, timer, nodes }: Plan): boolean {
-  const possibleMs = (timer?.clockReads ?? 0) * READ_MS + (nodes[0]?.rows ?? 0) * RESULT_ROW_MS;
-  return executionMs < LONG_RUN_MS || possibleMs > 0.05 * executionMs;
-}
+/** On a server, the clock is timed and need not be guessed at. */
+const FOR_SAVED_PLANS = [...ADVISORS, slowClock];
 
 function planOf(first: Explain, evidence: readonly Evidence[]): { explain: Explain; plan: Plan } {
   const runs = (name: string): Explain[] =>
     roundsOf(evidence, name).map(({ output }) => parseExplain(output));
-  const [timed, untimed] = [runs('timing-on'), runs('timing-off')];
-  if (timed.length === 0) return { explain: first, plan: buildPlan(first) };
+  const [again, untimed] = [runs('timing-on'), runs('timing-off')];
+  // The first run may have met a cold cache, so it is used only where a long statement had no other.
+  const timed = again.length > 0 ? again : [first];
+  if (untimed.length === 0) return { explain: first, plan: buildPlan(first) };
   const sample = sampleOf({ timed, untimed });
   const planningMs = spreadOf(untimed.map(({ fields }) => numberIn(fields, 'Planning Time') ?? 0)).median;
   return { explain: sample.explain, plan: { ...correctSample(sample), planningMs } };
@@ -63,13 +46,22 @@ function serializationOf({ fields }: Explain): { transferMs?: number; resultByte
   return { transferMs: numberIn(serialization, 'Time'), resultBytes: kilobytes && kilobytes * 1024 };
 }
 
-function notesOn(first: Explain, plan: Plan, live: boolean): Block[] {
+function notesOn(
+  first: Explain,
+  { plan, unfinishedMs, prepared }: PlanContext,
+  source: 'saved' | 'watched' | 'own',
+): Block[] {
   const notes = [
     textIn(first.fields, INPUT_NOTE),
-    live &&
+    source !== 'saved' &&
+      !plan.executed &&
+      `This is the planner's estimate, since the statement ${unfinishedMs === undefined ? 'did not finish' : 'takes too long to measure'}.`,
+    source === 'own' &&
+      plan.executed &&
       !plan.correction &&
-      'The statement ran once: it is long, and reads the clock too seldom to need correcting.',
-    !live &&
+      'The statement is long, so it ran only once, and its times include the timer.',
+    prepared?.isGeneric && 'This is the generic plan, as `plan_cache_mode` asks.',
+    source === 'saved' &&
       plan.executed &&
       !('Execution Time' in first.fields) &&
       'The plan has no `Execution Time` line. If it was cut short, its last nodes may be missing.',
@@ -77,45 +69,74 @@ function notesOn(first: Explain, plan: Plan, live: boolean): Block[] {
   return notes.flatMap((text) => (text ? { kind: 'text', text } : []));
 }
 
+function fromWatched({ wallMs, diskWaitMs, sqlState }: WatchedRuns): Background {
+  return sqlState ? {} : { untimedMs: wallMs, coldRun: { ms: wallMs, diskWaitMs } };
+}
+
 export const measuredPlan = defineProbe({
   id: 'query-plan',
   impact: 'runs-statement',
   needs: 'SQL alone',
-  runs: 'The statement under EXPLAIN (ANALYZE, BUFFERS); then plain, with TIMING OFF and with TIMING ON, up to 15 times each',
+  runs: `The statement under EXPLAIN (ANALYZE, BUFFERS), and a look at the catalogue. Then plain, with TIMING OFF and with TIMING ON, up to 15 times each and ${REPEAT_BUDGET_MS / 1000} s in all. After wall-time, it uses that step's runs instead`,
   subjects: ['statement', 'plan'],
   pace: 'timed',
-  facts: z.object({ ...wholeFacts, ...adviceFacts() }),
+  facts: z.object({
+    ...wholeFacts,
+    stoppedAfterMs: z.number().describe('When the statement was stopped at its timeout; 0 if it was not'),
+    statementWrites: z.boolean().describe('The plan changes or locks rows'),
+    hottestNode: z.string().describe('The node that takes the most time'),
+    planningCause: z.string().describe('Why planning is slow, where the plan shows that'),
+    planningRewrite: z.string().describe('The statement, rewritten to be planned quickly'),
+    ...adviceFacts(FOR_SAVED_PLANS),
+  }),
+  factSubjects: { stoppedAfterMs: ['statement'] },
+  advice: ADVISORS.map(kindOf),
 
-  async collect(context) {
-    const database = context.target.database();
-    await database.session(async (session) => {
-      const execution = await firstRun(session, database.superuser);
-      context.keep(executionEvidence(FIRST_PLAN, execution));
-      const first = parseExplain(execution.explained ?? '');
-      if (isWorthRepeating(buildPlan(first))) {
-        await keepRounds(context, session, { plain: undefined, 'timing-off': UNTIMED, 'timing-on': TIMED });
-      }
-      await keepBackground(context, session, first);
-    });
-  },
+  collect: collectPlan,
 
-  interpret(evidence, { subject }) {
-    const live = subject.kind !== 'plan';
-    const first = parseExplain(requireEvidence(evidence, FIRST_PLAN).output);
+  interpret(evidence, known) {
+    const watched = inputOf(known, watchedRuns);
+    const source = known.subject.kind === 'plan' ? 'saved' : watched ? 'watched' : 'own';
+    const { explain: first, notes, unfinishedMs } = firstPlanOf(evidence, watched);
     const { explain, plan } = planOf(first, evidence);
-    const advised = advise(explain, plan, { ...serverFactsOf(evidence), firstRun: plan.correction && first });
-    const { facts, unmeasured } = adviceFactsOf(advised);
+    const background: Background = {
+      ...backgroundOf(evidence, known.subject),
+      ...otherPlansOf(evidence, notes),
+      ...(watched && fromWatched(watched)),
+      ...notes,
+      unfinishedMs,
+      subtransactionLookups: subtransactionLookupsOf(evidence),
+      firstRun: plan.correction && first,
+    };
+    const advisors = source === 'saved' ? FOR_SAVED_PLANS : ADVISORS;
+    const advised = advise(explain, plan, background, advisors);
+    const { facts, unmeasured } = adviceFactsOf(advised, advisors);
+    const { context } = advised;
     const runs = { plain: roundsOf(evidence, 'plain'), untimed: roundsOf(evidence, 'timing-off') };
-    const notRun = whyNotRun(plan);
+    const whole = { ...serializationOf(first), ...wholeFactsOf(plan, runs) };
+    const notRun = whyNotRun(context);
     const noResult =
       notRun ??
-      (live
-        ? 'The statement is too long to run again for its result.'
-        : 'EXPLAIN sends no result. Run `query-plan` on the server, or add `SERIALIZE` on PostgreSQL 17 or later.');
+      (source === 'saved'
+        ? 'EXPLAIN sends no result. Run `query-plan` on the server, or add `SERIALIZE` on PostgreSQL 17 or later.'
+        : 'The statement is too long to run again for its result.');
+    const hottest =
+      plan.executed &&
+      explain.nodes.reduce((best, node) => (context.selfMs(node) > context.selfMs(best) ? node : best));
     return {
-      facts: { ...serializationOf(first), ...wholeFactsOf(plan, runs), ...facts },
+      facts: {
+        ...whole,
+        executionMs: whole.executionMs && Math.min(whole.executionMs, background.untimedMs ?? Infinity),
+        stoppedAfterMs: source === 'saved' ? undefined : (stoppedAfterMs(evidence) ?? 0),
+        statementWrites:
+          explain.nodes.some(({ type }) => type === 'ModifyTable' || type === 'LockRows') ||
+          context.catalogue?.functions?.some(({ userDefined, writes }) => userDefined && writes) === true,
+        hottestNode: hottest ? context.shown(hottest)?.label : undefined,
+        ...describeLatePruning(context),
+        ...facts,
+      },
       plan: tracedToStatement(advised.plan, explain, evidence),
-      blocks: notesOn(first, plan, live),
+      blocks: notesOn(first, context, source),
       unmeasured: {
         ...unmeasured,
         executionMs: notRun ?? 'The plan does not give its execution time.',

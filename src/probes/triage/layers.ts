@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { parsePressure } from '../../parsers/pressure';
 import type { Subject } from '../../record/subject';
+import { sum } from '../../statistics';
 import { cpuFacts, readCpu } from '../cpu/waiting';
 import { memoryFacts, readMemory } from '../memory/reclaim';
 import type { Reading } from '../probe';
@@ -21,6 +22,10 @@ export const layerFacts = z.object({
     .number()
     .describe('Wall time spent in lightweight locks, extensions and other waits with no part of their own'),
   internalWaitEvent: z.string().describe('The longest of those wait events'),
+  commitWaitMs: z
+    .number()
+    .describe('Wall time that commits waited for a standby, or for the log to reach the disk'),
+  commitWaitsForStandby: z.boolean().describe('Most of that was for a standby'),
   kernelLockMs: z.number().describe("Wall time spent blocked on one of the kernel's own locks"),
   kernelLockPercent: z.number().describe('The same, as a share of the wall time'),
 });
@@ -48,6 +53,18 @@ function kernelLocksOf({ main, wallMs }: Observation, budget: Budget): Partial<L
   return { kernelLockMs: budget.kernelLock, kernelLockPercent: (100 * budget.kernelLock) / wallMs };
 }
 
+/** A busy server always has some session committing, so for the host that counts by its share of those at work. */
+function commitWaitsOf({ waits = [], wallMs }: Observation, ofHost: boolean): Partial<LayerFacts> {
+  const working = waits.filter(({ role, state }) => role === 'main' && !state?.startsWith('idle'));
+  const spentIn = (events: RegExp): number =>
+    sum(working.filter(({ event = '' }) => events.test(event)).map(({ ms }) => ms));
+  const [standbyMs, logMs] = [spentIn(/^SyncRep$/), ofHost ? 0 : spentIn(/^WAL(?:Write|Sync)$/i)];
+  return {
+    commitWaitMs: (standbyMs + logMs) * Math.min(1, wallMs / (spentIn(/^/) || 1)),
+    commitWaitsForStandby: standbyMs >= logMs,
+  };
+}
+
 export function readLayers(observation: Observation, subject: Subject, onBareMetal: boolean): Layers {
   const { counters, main, waits, whyNoCounters, whyNoWaits } = observation;
   const ofHost = subject.kind === 'host';
@@ -59,8 +76,9 @@ export function readLayers(observation: Observation, subject: Subject, onBareMet
     lockWaitMs: budget.lock,
     internalWaitMs: budget.lwLock + budget.otherWait,
     internalWaitEvent: longestInternalWait(waits ?? []),
+    ...(subject.kind !== 'statement' && commitWaitsOf(observation, ofHost)),
   };
-  const noWaits = { lockWaitMs: whyNoWaits, internalWaitMs: whyNoWaits };
+  const noWaits = { lockWaitMs: whyNoWaits, internalWaitMs: whyNoWaits, commitWaitMs: whyNoWaits };
 
   if (!counters || !(main ?? ofHost)) {
     const reasons = Object.fromEntries(Object.keys(layerFacts.shape).map((fact) => [fact, whyNoCounters]));

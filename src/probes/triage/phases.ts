@@ -2,28 +2,32 @@
 // total and EXPLAIN sends no rows, so a quick statement runs once each way. A slow one runs only once.
 import type * as z from 'zod';
 import { StatementFailure } from '../../errors';
-import { readPlan } from '../../plan/read';
+import { DISABLE_COST } from '../../plan/advice/planner-choices';
+import { buildPlan } from '../../plan/build';
+import { parseExplain } from '../../plan/input/parse';
 import type { Evidence } from '../../record/investigation';
 import type { Plan } from '../../record/plan';
 import { executionEvidence, findEvidence } from '../evidence';
 import type { WorkloadResult } from '../observe';
 import { wholeFactsOf, type wholeFacts } from '../plan/facts';
+import { COUNTED, keepRun, TIMED } from '../plan/runs';
+import { SECOND_RUN } from '../plan/watched';
 import type { Context, Reading } from '../probe';
 import type { Budget } from './budget';
 import { isServerTrouble } from './failure';
 
 const ESTIMATE = 'estimate';
-const SECOND_RUN = 'second-run';
 const QUICK_MS = 1500;
 /** A second run is the only way to learn what compiling costs, so it is worth a longer wait. */
 const QUICK_WITH_JIT_MS = 5000;
-/** EXPLAIN reports JIT's time only with timing on. */
-const TIMED = 'ANALYZE, FORMAT JSON';
-const UNTIMED = 'ANALYZE, TIMING OFF, FORMAT JSON';
+/** A plan this costly takes seconds, so its one run must also give the plan's rows. */
+const COSTLY = 1_000_000;
 /** Less than this fits in a socket's buffer, and is sent in no time to speak of. */
 const SMALL_RESULT_BYTES = 65_536;
 
 export type PhaseFacts = z.infer<z.ZodObject<typeof wholeFacts>>;
+
+const readPlan = (text: string): Plan => buildPlan(parseExplain(text));
 
 /** Plans without running. It also warms the backend's caches, as an application's pooled connection has them. */
 export function keepEstimate(context: Context): Promise<Plan | undefined> {
@@ -46,11 +50,16 @@ function estimateOf(evidence: readonly Evidence[]): Plan | undefined {
   return estimate && readPlan(estimate.output);
 }
 
-/** EXPLAIN's options for the watched run. It is a plain one, unless JIT alone could make it slow. */
+/** EXPLAIN's options for the watched run. It is a plain one, unless JIT could make it slow, or it may be the only one. */
 export function watchedForm(estimate: Plan | undefined): string | undefined {
   const optimised = estimate?.details.some(({ value }) => /Optimization:? true/.test(value));
   // A function takes about 1 ms to compile, or 20 ms with optimisation.
-  return (estimate?.jit?.functions ?? 0) * (optimised ? 20 : 1) >= 200 ? TIMED : undefined;
+  if ((estimate?.jit?.functions ?? 0) * (optimised ? 20 : 1) >= 200) return TIMED;
+  return (estimate?.nodes[0]?.cost ?? 0) % DISABLE_COST >= COSTLY ? COUNTED : undefined;
+}
+
+function resultOf(output: string): { rowCount: number; resultBytes: number } {
+  return JSON.parse(output) as ReturnType<typeof resultOf>;
 }
 
 export async function keepSecondRun(
@@ -58,11 +67,14 @@ export async function keepSecondRun(
   first: WorkloadResult,
   estimate: Plan | undefined,
 ): Promise<void> {
-  const form = watchedForm(estimate) ? undefined : estimate?.jit ? TIMED : UNTIMED;
-  if (first.error || first.wallMs > (form === TIMED ? QUICK_WITH_JIT_MS : QUICK_MS)) return;
+  if (first.error || first.wallMs > (estimate?.jit ? QUICK_WITH_JIT_MS : QUICK_MS)) return;
+  // The timer would hide the cost of sending a large result, but only the timer tells that of JIT.
+  const isLarge = first.output.startsWith('{') && resultOf(first.output).resultBytes >= SMALL_RESULT_BYTES;
+  const form = watchedForm(estimate) ? undefined : isLarge && !estimate?.jit ? COUNTED : TIMED;
   await context.target.database().session(async (session) => {
     try {
-      context.keep(executionEvidence(SECOND_RUN, await session.execute(form)));
+      if (form) await keepRun(context, session, SECOND_RUN, form);
+      else context.keep(executionEvidence(SECOND_RUN, await session.execute()));
     } catch (error) {
       if (!(error instanceof StatementFailure)) throw error;
     }
@@ -79,7 +91,7 @@ export function readPhases(
   const explained = runs.find(({ output }) => output.startsWith('['));
   const plain = runs.find(({ output }) => output.startsWith('{'));
   const plan = explained ? readPlan(explained.output) : estimateOf(evidence);
-  const result = plain && (JSON.parse(plain.output) as { rowCount: number; resultBytes: number });
+  const result = plain && resultOf(plain.output);
 
   const transferMs = (): number | undefined => {
     if (!result) return undefined;
@@ -98,13 +110,15 @@ export function readPhases(
   return {
     facts: {
       ...whole,
-      executionMs: whole?.executionMs ?? (plain && plain.wallMs - budget.client),
+      executionMs: plain
+        ? Math.min(whole?.executionMs ?? Infinity, plain.wallMs - budget.client)
+        : whole?.executionMs,
       jitMs: plan && !plan.jit ? 0 : whole?.jitMs,
       transferMs: transferMs(),
       resultBytes: result?.resultBytes,
       resultRows: result?.rowCount,
     },
-    blocks: explained === first ? [{ kind: 'text', text: note }] : [],
+    blocks: explained === first && plan?.basis === 'time' ? [{ kind: 'text', text: note }] : [],
     plan,
     unmeasured: { executionMs: why, planningMs: why, jitMs: why, transferMs: why, resultBytes: why },
   };

@@ -32,6 +32,7 @@ export const wallTime = defineProbe({
       .boolean()
       .default(false)
       .describe('Also tells planning, JIT and sending results apart, for which a quick statement runs twice'),
+    plan: z.boolean().default(true).describe("Shows the second run's plan; false where a later step does"),
   }),
   facts: z.object({
     subjectName: z.string().describe('What was watched, in words: "the statement", "the host"'),
@@ -42,6 +43,7 @@ export const wallTime = defineProbe({
         'Wall time spent running the plan, without planning, JIT, sending results and any known wait',
       ),
     ownWorkPercent: z.number().describe('The same, as a share of the wall time'),
+    mostTimeIn: z.string().describe('The widest part of the bar'),
     ...layerFacts.shape,
     ...blockerFacts.shape,
     ...connectionFacts.shape,
@@ -49,6 +51,7 @@ export const wallTime = defineProbe({
     ...wholeFacts,
   }),
   factSubjects: {
+    ...onlyFor(['backend', 'process', 'host'], 'commitWaitMs', 'commitWaitsForStandby'),
     ...onlyFor(['host'], ...Object.keys(connectionFacts.shape)),
     ...onlyFor(
       ['statement'],
@@ -108,6 +111,7 @@ export const wallTime = defineProbe({
         subjectName: `the ${subject.kind}`,
         wallMs,
         ...(ofStatement && (counters ?? waits) && { ownWorkMs, ownWorkPercent: (100 * ownWorkMs) / wallMs }),
+        mostTimeIn: bar?.parts.toSorted((a, b) => b.value - a.value)[0]?.label,
         ...facts,
         ...phases?.facts,
         ...blockers.facts,
@@ -123,7 +127,7 @@ export const wallTime = defineProbe({
         ...waitTable(observation),
         ...(options.show === 'storage' ? diskTable(observation) : []),
       ],
-      plan: phases?.plan?.executed ? phases.plan : undefined,
+      plan: options.plan && phases?.plan?.executed ? phases.plan : undefined,
       unmeasured: { ...unmeasured, ...phases?.unmeasured, ...connections.unmeasured },
     };
   },

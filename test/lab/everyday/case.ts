@@ -54,7 +54,7 @@ export interface Kind {
   write(draft: Draft): Recipe;
 }
 
-export type Cure = { script: string } | { rewrite: Statement };
+export type Cure = { script?: string; rewrite?: Statement };
 
 export interface Case extends Circumstances {
   kind: Kind;

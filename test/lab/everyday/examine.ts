@@ -3,6 +3,7 @@ import { Failure } from '../../../src/errors';
 import type { Finding, Investigation, Remedy } from '../../../src/record/investigation';
 import type { Subject } from '../../../src/record/subject';
 import { isProblem } from '../../../src/record/verdict';
+import { splitStatements } from '../../../src/sql/split';
 import { investigate } from '../../investigate';
 import { APPLICATION, type Case, type Cure, type Kind, SUPERUSER } from './case';
 import { generate } from './draft';
@@ -56,11 +57,14 @@ async function examineOne(server: Server, each: Case, exam: Exam): Promise<Resul
   const remedy = warnings[0]?.remedies.find(({ code }) => code);
   const result = { case: each, warnings, failure: record.failure?.message, remedy };
   if (!remedy?.code || each.kind.findings.length === 0) return result;
-  const rewrite = { ...each.statement, sql: remedy.code };
-  return {
-    ...result,
-    trial: await attempt(remedy.label === 'Rewrite' ? { rewrite } : { script: remedy.code }),
-  };
+  return { ...result, trial: await attempt(cureIn(remedy.code, remedy.label, each)) };
+}
+
+/** A rewrite is the last statement of its code, after any index that it needs. */
+function cureIn(code: string, label: string | undefined, { statement }: Case): Cure {
+  const last = splitStatements(code).at(-1);
+  if (label !== 'Rewrite' || !last) return { script: code };
+  return { script: code.slice(0, last.start), rewrite: { ...statement, sql: last.text } };
 }
 
 /** Input can be refused before there is a record. */

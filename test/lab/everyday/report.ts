@@ -91,9 +91,9 @@ export function scriptOf(each: Case): string {
   const statement = each.handedIn ?? each.statement;
   const cure =
     referenceCure &&
-    ('script' in referenceCure
-      ? [referenceCure.script]
-      : [...parameterLines(referenceCure.rewrite), referenceCure.rewrite.sql]);
+    (referenceCure.rewrite
+      ? [...parameterLines(referenceCure.rewrite), referenceCure.rewrite.sql]
+      : [referenceCure.script ?? '']);
   return [
     `-- ${kind.name}: ${kind.summary}`,
     `CREATE ROLE ${APPLICATION} LOGIN;`,

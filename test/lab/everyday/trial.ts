@@ -39,14 +39,14 @@ export async function tryCure(server: Server, role: string, each: Case, cure: Cu
   const { statement, referenceCure } = each;
   const stopwatch = await stopwatchFor(server, role, each);
   const before = await stopwatch.time(statement);
-  if (before.result === undefined && referenceCure && 'rewrite' in referenceCure) {
+  if (before.result === undefined && referenceCure?.rewrite) {
     before.result = (await stopwatch.once(referenceCure.rewrite)).result;
   }
   const timeAfter = async (): Promise<Timing> => {
-    if ('rewrite' in cure) return stopwatch.time(cure.rewrite);
-    await server.paste(cure.script);
-    const sets = splitStatements(cure.script).flatMap(({ text }) => (/^(RE)?SET\b/i.test(text) ? text : []));
-    return (await stopwatchFor(server, role, each, sets)).time(statement);
+    const { script = '', rewrite = statement } = cure;
+    if (script) await server.paste(script);
+    const sets = splitStatements(script).flatMap(({ text }) => (/^(RE)?SET\b/i.test(text) ? text : []));
+    return (await stopwatchFor(server, role, each, sets)).time(rewrite);
   };
   try {
     const after = await timeAfter();

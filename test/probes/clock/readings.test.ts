@@ -174,7 +174,7 @@ describe('the remedy fits the platform', () => {
       ...factsOf(clocksource, [evidence('sysfs', sysfs)]),
       ...measured,
     };
-    return { findings: findingsOf(await loadPlaybook('explain-overhead'), subject, facts) };
+    return { findings: findingsOf(await loadPlaybook('explain-overhead'), subject, [{ id: 'all', facts }]) };
   }
 
   test.each(HOSTS)('%s, and never a clock that is not on offer', async (label, files, machine, available) => {

@@ -140,7 +140,9 @@ test.each([
   [1, 10, { verdict: 'ruled-out' }],
 ])('steal of %d%% that cost %d ms of a second', async (cpuStealPercent, cpuStealMs, expected) => {
   const facts = { cpuStealPercent, cpuStealMs, wallMs: 1000 };
-  const findings = findingsOf(await loadPlaybook('hypervisor'), { kind: 'host', seconds: 1 }, facts);
+  const findings = findingsOf(await loadPlaybook('hypervisor'), { kind: 'host', seconds: 1 }, [
+    { id: 'all', facts },
+  ]);
   expect(findingIn({ findings }, 'cpu-steal')).toMatchObject(expected);
 });
 

@@ -1,0 +1,220 @@
+// Rewrites a comparison so that its column stands alone, where an index on it can serve.
+import type { A_Expr, Node } from 'libpg-query';
+import { all, as, columnIn, nameIn, partsOf, stringIn, withoutCasts } from '../../sql/expression';
+import type { TextEdit } from '../../sql/rewrite';
+import { quoteLiteral } from '../../sql/tokens';
+import type { WrittenStatement } from '../../sql/written';
+import type { Column } from '../catalogue';
+import { FLIPPED } from '../conditions/condition';
+
+/** A comparison as the user wrote it, with the column's side first. */
+export interface Written {
+  statement: WrittenStatement;
+  whole: A_Expr;
+  side: Node;
+  operator: string;
+  value: Node;
+  column: Column;
+  /** The column alone, as written. */
+  reference: string;
+}
+
+export type Rewriter = (written: Written) => string | undefined;
+
+export interface ColumnInStatement {
+  column: Column;
+  /** The names by which the statement may know its table. */
+  qualifiers: string[];
+}
+
+/** The plan numbers an alias that occurs twice. */
+export function refersTo(
+  node: Node | undefined,
+  { column, qualifiers }: ColumnInStatement,
+): Node | undefined {
+  const names = qualifiers.flatMap((name) => [name, name.replace(/_\d+$/, '')]);
+  const found = all('ColumnRef', node).find((reference) => {
+    const { qualifier, name } = columnIn(reference);
+    return name === column.name && (qualifier === undefined || names.includes(qualifier));
+  });
+  return found && all('SubLink', node).length === 0 ? { ColumnRef: found } : undefined;
+}
+
+export function comparisonsOf(statement: WrittenStatement, wanted: ColumnInStatement): Written[] {
+  const conditions = all('SelectStmt', statement.root).flatMap(({ targetList }) => targetList ?? []);
+  const shown = new Set(
+    conditions.flatMap((target) => (all('SubLink', target).length > 0 ? [] : all('A_Expr', target))),
+  );
+  return all('A_Expr', statement.root).flatMap((whole) => {
+    const isFirst = refersTo(whole.lexpr, wanted) !== undefined;
+    const [side, value] = isFirst ? [whole.lexpr, whole.rexpr] : [whole.rexpr, whole.lexpr];
+    const name = nameIn(whole.name);
+    const operator = isFirst ? name : FLIPPED[name];
+    const reference = statement.textOf(refersTo(side, wanted));
+    const compares = /^(?:[<>]=?|=|BETWEEN|!?~~\*?)$/.test(name) && !shown.has(whole);
+    return compares && side && value && operator && reference
+      ? { statement, whole, side, operator, value, column: wanted.column, reference }
+      : [];
+  });
+}
+
+export function editsBy(
+  rewriter: Rewriter,
+  statement: WrittenStatement,
+  wanted: ColumnInStatement,
+): (TextEdit | undefined)[] {
+  return comparisonsOf(statement, wanted).flatMap((written) => {
+    const text = rewriter(written);
+    return text === undefined ? [] : [statement.replace({ A_Expr: written.whole }, text)];
+  });
+}
+
+/** `character` alone would cut a value to one letter. */
+function typeOf({ type }: Column): string {
+  return type === 'character' ? 'bpchar' : type;
+}
+
+export const withoutCast: Rewriter = ({ statement, whole, side, operator, value, column, reference }) => {
+  if (!as('ColumnRef', withoutCasts(side)) || operator.includes('~')) return undefined;
+  const typed = (node: Node, type: string): string | undefined => {
+    const bare = withoutCasts(node);
+    const constant = as('A_Const', bare);
+    const isWhole = constant?.ival && column.category === 'N';
+    const takesType =
+      (constant?.sval && !(column.category === 'N' && constant.sval.sval?.includes('.'))) ||
+      as('ParamRef', bare);
+    return isWhole || takesType ? statement.textOf(bare) : statement.operandOf(node)?.concat(`::${type}`);
+  };
+  const items = as('List', value)?.items?.map((item) => typed(item, typeOf(column))) ?? [
+    typed(value, typeOf(column) + (whole.kind === 'AEXPR_OP_ANY' ? '[]' : '')),
+  ];
+  if (items.includes(undefined)) return undefined;
+  if (whole.kind === 'AEXPR_IN') return `${reference} IN (${items.join(', ')})`;
+  if (whole.kind === 'AEXPR_BETWEEN') return `${reference} BETWEEN ${items.join(' AND ')}`;
+  return whole.kind === 'AEXPR_OP_ANY'
+    ? `${reference} = ANY (${items[0]})`
+    : `${reference} ${operator} ${items[0]}`;
+};
+
+interface Period {
+  unit: string;
+  /** The first moment of the period that a value names. */
+  start(value: string): string;
+  /** What is inside, which may name a time zone. */
+  inner?: Node;
+}
+
+const FORMAT_UNITS: Record<string, string> = {
+  'YYYY-MM-DD': 'day',
+  YYYYMMDD: 'day',
+  'YYYY-MM': 'month',
+  YYYYMM: 'month',
+  YYYY: 'year',
+};
+
+function partIn(node: Node | undefined): string | undefined {
+  const { funcname, args = [] } = as('FuncCall', node && withoutCasts(node)) ?? {};
+  return /^(?:extract|date_part)$/.test(nameIn(funcname)) ? stringIn(args[0])?.toLowerCase() : undefined;
+}
+
+/** The value that a condition beside this one gives the month, or the day. */
+function siblingPart({ statement, whole, reference }: Written, part: string): string | undefined {
+  const siblings = all('BoolExpr', statement.root)
+    .map((BoolExpr) => partsOf('AND_EXPR', { BoolExpr }).flatMap((each) => as('A_Expr', each) ?? []))
+    .find((parts) => parts.includes(whole));
+  const found = siblings?.find(
+    ({ kind, name, lexpr }) =>
+      kind === 'AEXPR_OP' &&
+      nameIn(name) === '=' &&
+      partIn(lexpr) === part &&
+      statement.textOf(lexpr)?.includes(reference),
+  );
+  return statement.operandOf(found?.rexpr);
+}
+
+function periodOf(written: Written): Period | undefined {
+  const { side, operator } = written;
+  const whole = (value: string): string => (/^\d+$/.test(value) ? value : `${value}::int`);
+  const day = (value: string): string =>
+    /::date$|^date\b|^current_date$/i.test(value) ? value : `${value}::date`;
+  const cast = as('TypeCast', side);
+  const { funcname, args = [] } = as('FuncCall', withoutCasts(side)) ?? {};
+  const name = nameIn(funcname);
+  if (name === 'date_trunc' && args.length === 2) {
+    const unit = stringIn(args[0])?.toLowerCase() ?? '';
+    const start = (value: string): string =>
+      /^'[^']*'$|^[:$%?@]/.test(value) ? `${value}::${typeOf(written.column)}` : value;
+    return /^(?:minute|hour|day|week|month|year)$/.test(unit) ? { unit, start, inner: args[1] } : undefined;
+  }
+  if (nameIn(cast?.typeName?.names) === 'date') return { unit: 'day', start: day, inner: cast?.arg };
+  if (name === 'date') return { unit: 'day', start: day, inner: args[0] };
+  const format = stringIn(args[1])?.toUpperCase() ?? '';
+  const unit = name === 'to_char' && FORMAT_UNITS[format];
+  if (unit) return { unit, start: (value) => `to_date(${value}, ${quoteLiteral(format)})`, inner: args[0] };
+  if (partIn(side) !== 'year') return undefined;
+  const month = operator === '=' ? siblingPart(written, 'month') : undefined;
+  const date = month && siblingPart(written, 'day');
+  const start = (value: string): string =>
+    `make_date(${[value, month ?? '1', date ?? '1'].map(whole).join(', ')})`;
+  return { unit: date ? 'day' : month ? 'month' : 'year', start, inner: args[1] };
+}
+
+export const asTimeRange: Rewriter = (written) => {
+  const { statement, whole, operator, value, reference } = written;
+  const period = periodOf(written);
+  const zoning = as('FuncCall', period?.inner);
+  const zone = nameIn(zoning?.funcname) === 'timezone' ? statement.operandOf(zoning?.args?.[0]) : undefined;
+  const isPlain = as('ColumnRef', zone ? zoning?.args?.[1] : period?.inner);
+  const [first, last = first] = (as('List', value)?.items ?? [value]).map((node) =>
+    statement.operandOf(node),
+  );
+  if (!period || !isPlain || !first || !last || (whole.kind !== 'AEXPR_OP' && whole.kind !== 'AEXPR_BETWEEN'))
+    return undefined;
+  const zoned = (time: string): string => (zone ? `(${time})::timestamp AT TIME ZONE ${zone}` : time);
+  const [start, end] = [
+    zoned(period.start(first)),
+    zoned(`${period.start(last)} + interval '1 ${period.unit}'`),
+  ];
+  const bounds: Record<string, string> = {
+    '>=': `>= ${start}`,
+    '>': `>= ${end}`,
+    '<': `< ${start}`,
+    '<=': `< ${end}`,
+  };
+  return operator in bounds
+    ? `${reference} ${bounds[operator]}`
+    : `(${reference} >= ${start} AND ${reference} < ${end})`;
+};
+
+export const withoutArithmetic: Rewriter = ({ statement, whole, side, operator, value, reference }) => {
+  const { name, lexpr, rexpr } = as('A_Expr', side) ?? {};
+  const sign = nameIn(name);
+  const isFirst = statement.textOf(lexpr) === reference;
+  const [term, limit] = [statement.operandOf(isFirst ? rexpr : lexpr), statement.operandOf(value)];
+  const isAlone = isFirst || statement.textOf(rexpr) === reference;
+  if (!isAlone || !term || !limit || whole.kind !== 'AEXPR_OP' || !/^[+-]$/.test(sign)) return undefined;
+  if (sign === '-' && !isFirst) return `${reference} ${FLIPPED[operator]} ${term} - ${limit}`;
+  // Beside an interval, a bare string would be read as another interval.
+  const typed =
+    /^'[^']*'$|^[:$%?@][\w()]*$/.test(limit) && /interval/i.test(term) ? `${limit}::timestamptz` : limit;
+  return `${reference} ${operator} ${typed} ${sign === '+' ? '-' : '+'} ${term}`;
+};
+
+export const asContainment: Rewriter = ({ statement, whole, side, value, column, reference }) => {
+  const element = whole.kind === 'AEXPR_OP_ANY' && side === whole.rexpr && statement.textOf(value);
+  return element ? `${reference} @> ARRAY[${element}]::${column.type}` : undefined;
+};
+
+/** A subquery that names no column is evaluated once. */
+export const evaluatedOnce =
+  (name: string): Rewriter =>
+  ({ statement, whole, side, operator, value }) => {
+    const calls = all('FuncCall', value).some(({ funcname }) => nameIn(funcname) === name);
+    const [left, right] = [statement.textOf(side), statement.textOf(value)];
+    if (!calls || !left || !right || whole.kind !== 'AEXPR_OP') return undefined;
+    const steady =
+      name === 'clock_timestamp'
+        ? right.replace(/clock_timestamp/gi, 'statement_timestamp')
+        : `(SELECT ${right})`;
+    return `${left} ${operator} ${steady}`;
+  };

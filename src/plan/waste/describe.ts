@@ -1,0 +1,90 @@
+// Says what was read and what was needed.
+import type { PlanContext } from '../context';
+import { isAppend, readsBeneath, type TableRead } from './reads';
+import { code, count, counted, sentences } from '../wording';
+import type { Need } from './needs';
+
+function tableWords({ name }: TableRead): string {
+  return name ? code(name) : 'a table';
+}
+
+function whatWasRead(read: TableRead, { plan }: PlanContext): string {
+  const { rows, passes, scans, indexName, node } = read;
+  const verb = plan.executed ? 'read' : 'would read about';
+  const parts = scans.length > 1 && isAppend(read.top) ? `, in ${count(scans.length)} partitions` : '';
+  if (passes >= 2)
+    return `PostgreSQL ${verb} ${count(rows)} rows of ${tableWords(read)}${parts}, in ${count(passes)} passes`;
+  const through = indexName ? ` through ${code(indexName)}` : '';
+  const isWhole = plan.executed && node.type === 'Seq Scan' && rows >= (read.tableRows ?? 0) * 0.95;
+  return `PostgreSQL ${verb} ${isWhole ? 'all ' : ''}${count(rows)} rows of ${tableWords(read)}${parts}${through}`;
+}
+
+/** A plan spells LIKE as `~~`. */
+function withLike(sql: string): string {
+  return sql.replace(/'[^']*'|"[^"]*"| (!?)~~(\*?) /g, (text, not?: string, anyCase?: string) =>
+    not === undefined ? text : ` ${not ? 'NOT ' : ''}${anyCase ? 'ILIKE' : 'LIKE'} `,
+  );
+}
+
+function whatMatched({ kept, filters, node }: TableRead, context: PlanContext): string {
+  const condition =
+    filters.length > 0 && filters.every(({ sql }) => sql)
+      ? code(
+          withLike(
+            filters.map(({ sql, arms }) => (arms && filters.length > 1 ? `(${sql})` : sql)).join(' AND '),
+          ),
+        )
+      : 'its condition';
+  if (!context.plan.executed) return `few should match ${condition}`;
+  // Rows are an average over the loops, which older versions round.
+  const isRounded = context.loops(node) > 1 && kept === 0 && Number.isInteger(node.fields['Actual Rows']);
+  return `${kept >= 0.5 ? `only ${count(kept)}` : isRounded ? 'hardly any' : 'none'} matched ${condition}`;
+}
+
+export function describeWaste(
+  read: TableRead,
+  need: Need,
+  context: PlanContext,
+): { headline: string; message: string } {
+  const { executed } = context.plan;
+  const table = read.name || 'a table';
+  const start = whatWasRead(read, context);
+  const goal =
+    need.needed >= 0.5
+      ? `for ${count(need.needed)}`
+      : read.passes > 1 || context.processes(read.node) > 1
+        ? 'for hardly any'
+        : 'for none';
+  const headline = executed
+    ? `Reads ${count(need.handled)} rows of ${table} ${goal}`
+    : `Would read all of ${table} for a few rows`;
+  if (need.join) {
+    const [other] = readsBeneath(need.join.other, context);
+    const partner = `${counted(need.join.lookups, 'row')}${other ? ` of ${tableWords(other)}` : ''}`;
+    const on = code(need.join.conditions.map(({ sql }) => sql).join(' AND '));
+    const pairs = need.handled > read.rows && `That compared ${count(need.handled)} pairs.`;
+    const grouped = need.join.grouped ? ' and grouped them all' : '';
+    return {
+      headline,
+      message: sentences(
+        `${start}${grouped}, to join ${partner} on ${on}.`,
+        pairs,
+        `Only ${executed ? '' : 'about '}${count(need.needed)} were needed.`,
+      ),
+    };
+  }
+  const key = code(need.order?.keys.map(({ sql }) => sql).join(', ') ?? '');
+  if (need.kind === 'extreme')
+    return { headline, message: `${start}, to find the lowest or highest ${key}.` };
+  if (need.kind === 'order') {
+    return {
+      headline,
+      message: `${start}, and sorted ${count(read.kept)} by ${key}, of which the \`LIMIT\` took ${count(need.needed)}.`,
+    };
+  }
+  const isWalk = read.indexName && read.conditions.length === read.filters.length;
+  const role = isWalk
+    ? 'The index gives only their order.'
+    : read.indexName && 'The index covers only a part of the condition.';
+  return { headline, message: sentences(`${start}, and ${whatMatched(read, context)}.`, role) };
+}

@@ -1,0 +1,194 @@
+// Why a read took so many rows, and what cures it.
+import type { Suggestion } from '../advice/advisor';
+import type { Index } from '../catalogue';
+import { type Condition, flattened } from '../conditions/condition';
+import { once, type PlanContext } from '../context';
+import type { Cure, Proposal } from '../cures/cure';
+import { AS_GOOD, indexCures, withRisk } from '../cures/index-proposal';
+import type { Search } from '../cures/index-reach';
+import { editsBy } from '../rewrites/comparisons';
+import { joinedLaterally } from '../rewrites/joins';
+import { code, listed, sentences } from '../wording';
+import { describeWaste } from './describe';
+import { type Need, needsOf } from './needs';
+import { type Obstacle, obstacleTo, withCollations } from './obstacles';
+import { type TableRead, tableReadsOf } from './reads';
+import { type Route, routeBy } from './route';
+import { isLeakproof } from './row-security';
+import { selectivityOf } from './selectivity';
+import { whyNoIndexHelps } from './unindexable';
+
+export interface Waste extends Suggestion {
+  read: TableRead;
+  need: Need;
+  /** With the conditions as they stand. */
+  route: Route;
+  /** Valid indexes that the planner could have used, and did not. */
+  passedOver: Index[];
+  /** With the conditions that row security forbids an index, if that would be far better. */
+  unguarded?: Route;
+  obstacles: Obstacle[];
+}
+
+/** Above this part it helps little, and only where the rows lie together. */
+const SURELY_HELPS = 0.05;
+/** A table below this is scanned in well under a millisecond. */
+const WORTH_A_WARNING_ROWS = 5000;
+
+function replaced(conditions: readonly Condition[], obstacles: readonly Obstacle[]): Condition[] {
+  return conditions.map((condition) => {
+    const arms = condition.arms?.map((arm) => replaced(arm, obstacles));
+    return (
+      obstacles.find((obstacle) => obstacle.condition === condition)?.cleared ??
+      (arms ? { ...condition, arms } : condition)
+    );
+  });
+}
+
+function curesOf({ design, isServed }: Route, read: TableRead, context: PlanContext): Cure[] {
+  return design && !isServed ? indexCures(design.shapes, read, context.catalogue) : [];
+}
+
+function indexProposal(route: Route, read: TableRead, need: Need, context: PlanContext): Proposal {
+  const cures = curesOf(route, read, context);
+  const several = (route.design?.shapes.length ?? 0) > 1;
+  const aim =
+    need.kind === 'filter' || need.kind === 'join'
+      ? 'go straight to those rows'
+      : 'read the rows in order, and stop early';
+  const doubtful = route.design?.served.find(({ castToText }) => castToText)?.castToText;
+  const action = sentences(
+    several
+      ? `Add these indexes, one for each side of the \`OR\`, so that PostgreSQL can ${aim}.`
+      : `Add this index, so that PostgreSQL can ${aim}.`,
+    doubtful &&
+      `Unless ${code(doubtful)} is a varchar, first remove its cast to text, which no index on it can serve.`,
+    !context.catalogue && 'A plan does not show which indexes exist, so check that first.',
+  );
+  if (!need.join?.grouped) return withRisk(action, cures);
+  const sql = context.statement && joinedLaterally(context.statement, read, context);
+  const lateral = 'Group only the rows that are joined, in a `LATERAL` subquery. The result is the same.';
+  return sql ? withRisk(lateral, [...cures, { kind: 'rewrite', sql }]) : { text: lateral };
+}
+
+function clearingProposals(obstacles: Obstacle[], cures: Cure[], { statement }: PlanContext): Proposal[] {
+  const [{ action, caveat, volatile }] = obstacles as [Obstacle];
+  const distinct = obstacles.filter(
+    ({ target }, at) =>
+      obstacles.findIndex((other) => other.target.column.name === target.column.name) === at,
+  );
+  const sql = statement?.edited(
+    distinct.flatMap(({ rewriter, target }) => editsBy(rewriter, statement, target)),
+  );
+  const andIndex = cures.length > 0 && 'Then it needs this index.';
+  const rewrite = sql
+    ? withRisk(sentences(action, caveat, andIndex), [...cures, { kind: 'rewrite', sql }])
+    : { text: sentences(action, caveat) };
+  if (!volatile) return [rewrite];
+  const marking =
+    'Mark the function STABLE, if it changes nothing and gives one answer throughout a statement. A function that does not would then give wrong results.';
+  return [
+    withRisk(sentences(marking, andIndex), [{ kind: 'stable-function', function: volatile }, ...cures]),
+    rewrite,
+  ];
+}
+
+function whyUnserved({ table, conditions }: TableRead, route: Route): string | undefined {
+  const compared = flattened(conditions).filter((condition) => route.design?.served.includes(condition));
+  for (const { comparison } of compared) {
+    const { key, use } = comparison ?? {};
+    const index = table?.indexes?.find(
+      ({ valid, keys: [first], predicate }) =>
+        valid && !predicate && key?.columns.some((name) => first?.sql.replaceAll('"', '') === name),
+    );
+    if (!index || !key) continue;
+    const name = `The index ${code(index.name)}`;
+    if (!key.column) return `${name} holds the column's own values, so it cannot serve ${code(key.sql)}.`;
+    if (use === 'prefix')
+      return `${name} sorts by the rules of a language (its collation), so it cannot serve a \`LIKE\`.`;
+    if (use === 'pattern')
+      return `${name} can serve only a pattern with a fixed start, in the same letter case.`;
+    if (index.keys[0]?.collation !== key.collation)
+      return `${name} has another collation than the comparison, so it cannot serve it.`;
+  }
+  const later = table?.indexes?.find(({ keys }) =>
+    keys.slice(1).some(({ sql }) => compared[0]?.comparison?.key.sql === sql),
+  );
+  return (
+    later &&
+    `The index ${code(later.name)} starts with ${code(later.keys[0]?.sql ?? '')}, so it is of little use here.`
+  );
+}
+
+function diagnose(read: TableRead, need: Need, context: PlanContext): Waste {
+  const measured = selectivityOf(read, need, context);
+  const found = flattened(need.conditions).flatMap((condition) => obstacleTo(condition, read, context) ?? []);
+  const shareOf: Search['shareOf'] = (condition) =>
+    measured(found.find(({ cleared }) => cleared === condition)?.condition ?? condition);
+  const permitted = (conditions: Condition[]): Condition[] =>
+    conditions.filter((condition) => isLeakproof(condition, read.table));
+  const by = (conditions: Condition[]): Route => routeBy(conditions, read, need, context, shareOf);
+  const [route, cleared] = [by(permitted(need.conditions)), by(permitted(replaced(need.conditions, found)))];
+  const shareBy = ({ design, helps }: Route): number => (helps && design ? design.share : 1);
+
+  const served = flattened(cleared.design?.served ?? []);
+  const inTheWay = cleared.helps && !route.isServed && shareBy(route) >= AS_GOOD * shareBy(cleared);
+  const obstacles = inTheWay
+    ? found.filter((obstacle) => served.some(({ sql }) => sql === obstacle.condition.sql))
+    : [];
+  const plain =
+    route.helps && (!route.isServed || need.join?.grouped) ? [indexProposal(route, read, need, context)] : [];
+  const clearing =
+    obstacles.length > 0 ? clearingProposals(obstacles, curesOf(cleared, read, context), context) : [];
+  // Where no index exists either way, one on the expression needs no change to the application.
+  const isIndexUsed =
+    read.index !== undefined &&
+    obstacles.some(({ cleared: { comparison } }) =>
+      read.index?.keys.some(({ sql }) => sql === comparison?.key.sql),
+    );
+  const isRewriteBest =
+    clearing[0]?.cures &&
+    !need.join &&
+    (cleared.isServed || isIndexUsed || shareBy(route) > shareBy(cleared) / AS_GOOD);
+  const remedies = isRewriteBest ? [...clearing, ...plain] : [...plain, ...clearing];
+
+  const all = read.table?.rowSecurity ? by(need.conditions) : undefined;
+  const unguarded =
+    all && shareBy(all) < AS_GOOD * Math.min(shareBy(route), shareBy(cleared)) ? all : undefined;
+  const passedOver =
+    route.existing.share < 1 &&
+    route.helps &&
+    !need.join?.grouped &&
+    (route.isServed || route.existing.share < 0.01)
+      ? route.existing.indexes
+      : [];
+  const { headline, message } = describeWaste(read, need, context);
+  const why = obstacles[0]?.why ?? (route.isServed ? undefined : whyUnserved(read, route));
+  const exists =
+    passedOver.length > 0 && `The planner passed over ${listed(passedOver.map(({ name }) => code(name)))}.`;
+  const isSure = need.needed <= SURELY_HELPS * need.handled && need.handled >= WORTH_A_WARNING_ROWS;
+  const fallback = remedies.length > 0 ? undefined : whyNoIndexHelps(read, need, route, context);
+  return {
+    node: read.node,
+    ms: need.ms,
+    unproven: !isSure || fallback?.unproven,
+    headline,
+    message: sentences(message, why, exists),
+    remedies: fallback?.remedies ?? remedies,
+    ...{ read, need, route, passedOver, unguarded, obstacles },
+  };
+}
+
+/** For each read that wastes rows, the need that has the best cure. */
+export const wasteIn = once((context): Waste[] =>
+  tableReadsOf(context).flatMap((read) => {
+    withCollations(flattened(read.conditions), read, context);
+    const diagnoses = needsOf(read, context).map((need) => diagnose(read, need, context));
+    const isCured = ({ remedies }: Waste): boolean => remedies[0]?.cures !== undefined;
+    // Unless it is mistaken, a planner that has the index for a join or an order knows better than to use it.
+    const standing = diagnoses.find(
+      ({ need, passedOver }) => need.kind === 'filter' || passedOver.length > 0,
+    );
+    return diagnoses.find(isCured) ?? standing ?? [];
+  }),
+);

@@ -1,0 +1,164 @@
+// What keeps an index on a column from serving a condition, and how to take it away.
+import { all, as, nameIn, withoutCasts } from '../../sql/expression';
+import { type Column, columnOf, type SqlFunction } from '../catalogue';
+import {
+  type Comparison,
+  type Condition,
+  functionsIn,
+  ownColumnsIn,
+  type Use,
+} from '../conditions/condition';
+import { functionsNamed, volatileCallIn } from '../conditions/volatility';
+import type { PlanContext } from '../context';
+import { quoteName } from '../label';
+import {
+  asContainment,
+  asTimeRange,
+  type ColumnInStatement,
+  comparisonsOf,
+  evaluatedOnce,
+  type Rewriter,
+  withoutArithmetic,
+  withoutCast,
+} from '../rewrites/comparisons';
+import { code } from '../wording';
+import type { TableRead } from './reads';
+
+export interface Obstacle {
+  condition: Condition;
+  /** The same with the obstacle gone. */
+  cleared: Condition;
+  target: ColumnInStatement;
+  why: string;
+  action: string;
+  /** Where the rewrite's result could differ. */
+  caveat?: string;
+  rewriter: Rewriter;
+  /** A function of the user's own that is marked VOLATILE. */
+  volatile?: SqlFunction;
+}
+
+const DATE_FUNCTION = /^(?:date|date_trunc|extract|date_part|to_char)$/;
+
+export function inStatement(column: Column, { alias, name }: TableRead): ColumnInStatement {
+  return { column, qualifiers: [alias, name] };
+}
+
+type Found = Pick<Obstacle, 'why' | 'action' | 'caveat' | 'rewriter' | 'volatile'> & { use?: Use };
+
+function volatileValue({ key, value }: Comparison, { catalogue }: PlanContext): Found | undefined {
+  const name = volatileCallIn(value, catalogue);
+  if (!name || ownColumnsIn(value).length > 0) return undefined;
+  const [own, overload] = functionsNamed([name], catalogue).filter(({ userDefined }) => userDefined);
+  return {
+    why: `${code(`${name}()`)} is VOLATILE: it may give another answer each time. So it is called again for every row, and no index on ${code(key.sql)} can be used.`,
+    action:
+      name === 'clock_timestamp'
+        ? 'Use `statement_timestamp()`, which stays the same throughout the statement.'
+        : 'Call it once, in a subquery.',
+    caveat: 'All rows are then compared with the same value.',
+    rewriter: evaluatedOnce(name),
+    volatile: overload || own?.writes ? undefined : own,
+  };
+}
+
+function hiddenColumn({ key, use }: Comparison, column: Column): Found | undefined {
+  const name = code(column.name);
+  const cast = nameIn(as('TypeCast', key.tree)?.typeName?.names);
+  if (use === 'element') {
+    const why = `No index can serve \`= ANY\` over the array ${name}.`;
+    return {
+      use: 'containment',
+      why,
+      action: 'Ask with `@>`, which a GIN index can serve.',
+      rewriter: asContainment,
+    };
+  }
+  if (key.column || !/^(?:equal|list|range)$/.test(use)) return undefined;
+  const why = `An index on ${name} cannot serve ${code(key.sql)}, since it holds the column's own values.`;
+  if (
+    column.category === 'D' &&
+    (cast === 'date' || functionsIn(key.tree).some((call) => DATE_FUNCTION.test(call)))
+  ) {
+    const caveat = 'The result is the same, provided that each value is the start of its day, month or year.';
+    return {
+      use: 'range',
+      why,
+      action: 'Compare the column itself with the start and end of the period.',
+      caveat,
+      rewriter: asTimeRange,
+    };
+  }
+  if (cast && as('ColumnRef', withoutCasts(key.tree)) && (use !== 'range' || cast !== 'text')) {
+    return {
+      why: `${name} is ${code(column.type)}, but is cast to ${code(cast)} for the comparison, so no index on it can be used.`,
+      action: `Compare it with a value of its own type. If the application binds the value, bind it as ${code(column.type)}.`,
+      caveat:
+        cast === 'text'
+          ? 'A value that is not valid for the type then gives an error, and no longer an empty result.'
+          : 'A value with a fraction would be rounded, where it now matches nothing.',
+      rewriter: withoutCast,
+    };
+  }
+  if (!/^[+-]$/.test(nameIn(as('A_Expr', key.tree)?.name))) return undefined;
+  const caveat = 'With months, or across a change of the clocks, the boundary can move a little.';
+  return {
+    why,
+    action: 'Move the arithmetic to the other side.',
+    caveat: column.category === 'D' ? caveat : undefined,
+    rewriter: withoutArithmetic,
+  };
+}
+
+export function obstacleTo(
+  condition: Condition,
+  read: TableRead,
+  context: PlanContext,
+): Obstacle | undefined {
+  const { comparison } = condition;
+  const [name = '', second] = comparison?.key.columns ?? [];
+  // Without the catalogue, a column inside a date function is taken to be a time.
+  const column = columnOf(read.table, name) ?? {
+    name,
+    type: 'of another type',
+    category: 'D',
+    notNull: false,
+    byteOrder: false,
+    leakproof: true,
+  };
+  if (!comparison || second) return undefined;
+  const volatile = volatileValue(comparison, context);
+  const found = volatile ?? hiddenColumn(comparison, column);
+  if (!found) return undefined;
+  const key = {
+    tree: { ColumnRef: { fields: [{ String: { sval: name } }] } },
+    sql: quoteName(name),
+    columns: [name],
+    column: name,
+  };
+  const use = found.use ?? comparison.use;
+  const cleared = {
+    ...condition,
+    comparison: {
+      key: volatile ? comparison.key : key,
+      use,
+      operator: use === 'containment' ? '@>' : comparison.operator,
+    },
+  };
+  return { ...found, condition, cleared, target: inStatement(column, read) };
+}
+
+/** A plan does not print a comparison's COLLATE, so it is taken from the statement. */
+export function withCollations(
+  conditions: readonly Condition[],
+  read: TableRead,
+  { statement }: PlanContext,
+): void {
+  if (!statement || all('CollateClause', statement.root).length === 0) return;
+  for (const { comparison } of conditions) {
+    const column = columnOf(read.table, comparison?.key.column);
+    const written = column ? comparisonsOf(statement, inStatement(column, read)) : [];
+    const [clause] = written.flatMap(({ whole }) => all('CollateClause', whole));
+    if (comparison && clause) comparison.key.collation = nameIn(clause.collname);
+  }
+}

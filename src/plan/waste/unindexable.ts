@@ -1,0 +1,55 @@
+// What to say of waste that no new index cures.
+import type { Suggestion } from '../advice/advisor';
+import { type Condition, flattened, functionsIn } from '../conditions/condition';
+import { SUBPLAN } from '../conditions/printed';
+import { functionsNamed, volatileCallIn } from '../conditions/volatility';
+import type { PlanContext } from '../context';
+import type { Route } from './route';
+import { code } from '../wording';
+import type { Need } from './needs';
+import type { TableRead } from './reads';
+
+type Answer = Pick<Suggestion, 'remedies' | 'unproven'>;
+
+export function whyNoIndexHelps(
+  read: TableRead,
+  need: Need,
+  route: Route,
+  { catalogue }: PlanContext,
+): Answer {
+  const say = (text: string, unproven?: boolean): Answer => ({ remedies: [{ text }], unproven });
+  const parts = flattened(read.filters);
+  const calling = ({ tree }: Condition): string | undefined =>
+    functionsNamed(functionsIn(tree), catalogue).find(({ userDefined }) => userDefined)?.name;
+  if (route.isServed) {
+    const text =
+      'The planner expects the index to be slower than this. If the data is cached or on an SSD, try `SET random_page_cost = 1.1`.';
+    return say(text, need.kind !== 'filter' || need.needed > 0.001 * need.handled);
+  }
+  // A sample, or the rows that have no partner, can be found only by looking at all of them.
+  if (
+    parts.some(
+      ({ tree, comparison }) =>
+        !comparison &&
+        (functionsIn(tree).includes(SUBPLAN) ||
+          (volatileCallIn(tree, catalogue) && !calling({ tree } as Condition))),
+    )
+  ) {
+    return say('The condition must be tried on every row, so no index can serve it.', true);
+  }
+  const own = parts.map(calling).find(Boolean);
+  if (own) {
+    return say(
+      `Write out what ${code(`${own}()`)} tests, so that an index can serve it. If its answer depends on its arguments alone, mark it IMMUTABLE and index the call.`,
+    );
+  }
+  if (parts.some(({ comparison }) => comparison?.use === 'pattern')) {
+    return say(
+      'A `pg_trgm` index can serve a pattern only if it has three letters in a row. Ask for a longer one, or search by its start.',
+    );
+  }
+  return say(
+    'Compare bare columns with values, so that an index can serve. An index can hold only an expression whose answer never changes.',
+    parts.length > 0 && parts.every(({ comparison }) => comparison?.key.column),
+  );
+}
