@@ -4,8 +4,7 @@ import type { A_Const, Node, ParamRef, SelectStmt } from 'libpg-query';
 import { rewrite } from './rewrite';
 import { quoteLiteral, tokensOf } from './tokens';
 import { walk } from './tree';
-
-type Values = readonly (string | null | undefined)[];
+import type { Values } from './value-types';
 
 /** A parameter or a constant. The value of a parameter may be unknown. */
 interface Operand {

@@ -3,7 +3,7 @@ import type { A_Indirection, ColumnRef, FuncCall, Node } from 'libpg-query';
 import { Failure } from '../errors';
 import { escapeThrough } from './escapes';
 import { isGuardedSetting } from './settings';
-import { walk } from './tree';
+import { lastName, walk } from './tree';
 
 export const ROLLBACK_LIMITS =
   'A rollback does not undo everything: the statement holds its locks while it runs, leaves dead rows and ' +
@@ -46,11 +46,6 @@ const ADVICE = new Map([
   ['DoStmt', 'Investigate the statements inside the block.'],
 ]);
 const GENERAL_ADVICE = 'Choose a SELECT, VALUES, INSERT, UPDATE, DELETE, MERGE or CREATE TABLE AS.';
-
-function lastName(names: readonly Node[] = []): string[] {
-  const last = names.at(-1);
-  return last && 'String' in last ? [last.String.sval ?? ''] : [];
-}
 
 /** `(pid).pg_terminate_backend` and `alias.pg_terminate_backend` are calls too. */
 function functionsCalledBy(key: string, node: object): string[] {

@@ -10,8 +10,8 @@ import type {
   SelectStmt,
 } from 'libpg-query';
 import { wordSet } from './tokens';
-import { walk } from './tree';
-import { isNumber, type TypeName, typesOf } from './value-types';
+import { lastName, walk } from './tree';
+import { isNumber, type TypeName, typesOf, type Values } from './value-types';
 
 /** Parameters that share one type. */
 export interface ParameterGroup {
@@ -31,8 +31,6 @@ export interface Typing {
   groups: ParameterGroup[];
 }
 
-type Values = readonly (string | null | undefined)[];
-
 interface Peers {
   nodes: (Node | undefined)[];
   place: ParameterGroup['place'];
@@ -44,11 +42,6 @@ interface Peers {
 const PRINTS_ANYTHING = wordSet('concat concat_ws format count num_nulls num_nonnulls');
 const BUILDS_JSON = /^(?:jsonb?_(?:build_object|build_array|agg|object_agg)|to_jsonb?)$/;
 const ON_NUMBERS = wordSet('< <= > >= = <> + - * / % between');
-
-function lastName(names: readonly Node[] = []): string {
-  const last = names.at(-1);
-  return last && 'String' in last ? (last.String.sval?.toLowerCase() ?? '') : '';
-}
 
 function itemsOf(node: Node | undefined): (Node | undefined)[] {
   return node && 'List' in node ? (node.List.items ?? []) : [node];
@@ -63,7 +56,7 @@ function columnsOf({ valuesLists = [], targetList = [] }: SelectStmt): Peers[] {
 function peersIn(type: string, node: object, values: Values): Peers[] {
   if (type === 'FuncCall') {
     const { funcname, args = [] } = node as FuncCall;
-    const name = lastName(funcname);
+    const [name = ''] = lastName(funcname);
     const guess = PRINTS_ANYTHING.has(name) ? 'text' : BUILDS_JSON.test(name) ? 'either' : undefined;
     return args.map((argument) => ({ nodes: [argument], place: 'loose', guess }));
   }
@@ -72,7 +65,8 @@ function peersIn(type: string, node: object, values: Values): Peers[] {
     const operands = [lexpr, ...itemsOf(rexpr)];
     if (!operands.every(isUntyped)) return [];
     const [likeliest] = typesOf(refsIn(operands).map(({ number = 0 }) => values[number - 1]));
-    const guess = ON_NUMBERS.has(lastName(name)) && isNumber(likeliest) ? 'number' : undefined;
+    const guess =
+      ON_NUMBERS.has(lastName(name).join().toLowerCase()) && isNumber(likeliest) ? 'number' : undefined;
     // Each has a type of its own, as a date and its days do.
     return operands.map((operand) => ({ nodes: [operand], place: 'loose', guess }));
   }

@@ -32,6 +32,12 @@ export function walk(root: object, visit: (key: string, node: object) => void): 
   }
 }
 
+/** The last part of a qualified name, if that is a word. */
+export function lastName(names: readonly Node[] = []): string[] {
+  const last = names.at(-1);
+  return last && 'String' in last ? [last.String.sval ?? ''] : [];
+}
+
 export interface StatementTree {
   root: Node;
   /** Turns a node's `location` into a UTF-16 offset into the subject's SQL as written. */

@@ -25,6 +25,9 @@ export const TYPE_OIDS = {
 
 export type TypeName = keyof typeof TYPE_OIDS;
 
+/** Of parameters. Null is SQL's NULL, and undefined a value that is missing. */
+export type Values = readonly (string | null | undefined)[];
+
 const LOOKS: readonly [RegExp, ...TypeName[]][] = [
   [/^-?(?:0|[1-9]\d{0,8})$/, 'int4'],
   [/^-?[1-9]\d{9,17}$/, 'int8'],
@@ -69,7 +72,7 @@ export function isNumber(type: TypeName | undefined): boolean {
 }
 
 /** The types that all of these values could have, likeliest first. Text is always one. */
-export function typesOf(values: readonly (string | null | undefined)[]): TypeName[] {
+export function typesOf(values: Values): TypeName[] {
   const looks = values.flatMap((value) => (typeof value === 'string' ? [looksOf(value)] : []));
   if (looks.length === 0) return WITHOUT_A_VALUE;
   const widest = NUMBERS.findLast((type) => looks.some(([first]) => first === type));

@@ -28,6 +28,11 @@ DELETE FROM customers WHERE id = 1;
 
 SELECT pg_sleep(0.05);
 `,
+  'logged.sql': `2025-03-04 10:11:12 UTC [7311] LOG:  duration: 912.601 ms  execute <unnamed>: SELECT count(*) FROM customers
+\tWHERE city = $1
+2025-03-04 10:11:12 UTC [7311] DETAIL:  parameters: $1 = 'city 3'
+`,
+  'normalised.sql': 'SELECT * FROM orders WHERE customer IN ($1 /*, ... */) AND now() > date $2;\n',
   'slow.sql': 'SELECT pg_sleep(100);\n',
   'damaged.plumb.json': '{"formatVersion": 1, "steps": [',
 };
@@ -172,6 +177,24 @@ describe('a run', () => {
     });
     expect([record.status, await done()]).toEqual(['cancelled', 2]);
     await expect.poll(connections, PATIENCE).toEqual([]);
+  });
+
+  it("takes a logged statement's value without asking, until it is changed", async () => {
+    await ui.startAfresh('logged.sql');
+    const rowsFound = ({ steps }) => steps[0].plan.nodes.at(-1).rows;
+    const record = await ui.recordOf(investigate);
+    expect(rowsFound(record)).toBe(20);
+    expect(JSON.stringify(record.subject)).not.toContain('city 3');
+    await ui.goTo('DETAIL');
+    await editor.runCommand('pgplumb: Change Parameter Values…');
+    await ui.answer('Value of $1', 'nowhere');
+    expect(rowsFound(await ui.recordOf(investigate))).toBe(0);
+  });
+
+  it('estimates without asking for values', async () => {
+    await ui.startAfresh('normalised.sql');
+    const record = await ui.recordOf(() => editor.runCommand('pgplumb: Estimate Only'));
+    expect(record).toMatchObject({ status: 'done', subject: { parameterNames: ['1', '2'] } });
   });
 
   it('asks for a parameter once, until it is changed', async () => {

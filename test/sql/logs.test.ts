@@ -68,6 +68,11 @@ test("the server's log gives each statement once, with the values of a failed on
 
 // These are constructed, after the captured logs.
 test.each([
+  ['```\nLOG:  statement: select 1\n```', ['select 1']],
+  [
+    `2025-03-04 10:11:12 UTC;app;shop;7;;;;;;;;LOG;0;execute a: select $1, 2;parameters: $1 = 'x';;`,
+    ['select $1, 2', '1=x'],
+  ],
   ["LOG:  execute a1: select $1\nDETAIL:  parameters: $1 = 'x'", ['select $1', '1=x']],
   [
     "SELECT 12 LOG:  execute S_1/C_2: select $1\nSELECT 12 DETAIL:  parameters: $1 = 'x'",

@@ -23,8 +23,8 @@ const NEEDS_MORE = wordSet(`${JOINING} select insert update delete merge explain
 const GOES_ON = wordSet(`${JOINING} ) end asc desc nulls only rows`);
 const QUERY_WORDS = wordSet('select insert update delete');
 const AWAITS_A_QUERY = wordSet('with insert explain');
-/** A time, a level or a place in the source. */
-const LOG_LINE = /^\s*(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d|\[?\d\d:\d\d:\d\d|↳|[A-Z]{3,9}: {2})/;
+/** A time, a level, a place in the source, or the end of a quotation. */
+const LOG_LINE = /^\s*(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d|\[?\d\d:\d\d:\d\d|↳|```|===|[A-Z]{3,9}: {2})/;
 const AUTO_EXPLAIN = /^\tQuery Parameters: | {2}\((?:cost|actual \w+)=\d/;
 const SUFFIX = /(?:(?:undefined|trx\d+)(?: \+\w+)?|Elapsed time: \d+ms)[ \t]*$/my;
 const BLANK_LINES = /(?:[ \t]*\r?\n){0,9}/y;

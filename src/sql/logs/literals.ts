@@ -1,5 +1,6 @@
 // Reads values as JSON, Node.js, Python, Ruby and Elixir print them:
 //   [2, "O'Neil", nil, ~U[2025-03-04 10:11:12Z]]     {'weight_1': Decimal('2.5')}     { sql: 'select ?' }
+import { matchAt } from './lines';
 import { pythonTime } from './python-times';
 
 /** Kept as written, since a bigint or a decimal would lose digits. */
@@ -107,8 +108,7 @@ export class LiteralReader {
   }
 
   private take(pattern: RegExp): RegExpExecArray | undefined {
-    pattern.lastIndex = this.at;
-    const match = pattern.exec(this.text) ?? undefined;
+    const match = matchAt(pattern, this.text, this.at);
     if (match) this.at = pattern.lastIndex;
     return match;
   }

@@ -14,8 +14,9 @@ export interface Records {
   end: number;
 }
 
-const CSV_START = /"?\d{4}-\d\d-\d\d [\d:.]+(?: [\w+-]+)?"?,(?=[",]|\w+,)/y;
-const CSV_FIELD = /("[^"]*(?:""[^"]*)*"|[^,\r\n]*)(,?)/y;
+/** A spreadsheet may have saved it with another separator. */
+const CSV_START =
+  /"?\d{4}-\d\d-\d\d [\d:.]+(?: [\w+-]+)?"?([,;\t])(?=(?:(?:"[^"]*"|[^",;\t\n]*)\1){2}\d+\1)/y;
 const CSV_COLUMNS = { message: 13, detail: 14, context: 18, statement: 19 };
 const OBJECT_START = /[ \t]*(?=(?:\[\s*)?\{)/y;
 const DUMP =
@@ -32,14 +33,16 @@ function serverEntry(field: (name: keyof typeof CSV_COLUMNS) => Literal): LogRec
 }
 
 function csvAt(text: string, at: number): Records | undefined {
-  if (!matchAt(CSV_START, text, at)) return undefined;
+  const separator = matchAt(CSV_START, text, at)?.[1];
+  if (!separator) return undefined;
+  const pattern = new RegExp(`("[^"]*(?:""[^"]*)*"|[^${separator}\\r\\n]*)(${separator}?)`, 'y');
   const fields: string[] = [];
   let end = at;
   for (let more = true; more;) {
-    const [whole = '', field = '', comma] = matchAt(CSV_FIELD, text, end) ?? [];
+    const [whole = '', field = '', after] = matchAt(pattern, text, end) ?? [];
     fields.push(unquote(field));
     end += whole.length;
-    more = comma === ',';
+    more = after === separator;
   }
   return { records: [serverEntry((name) => fields[CSV_COLUMNS[name]])], end };
 }
