@@ -2,7 +2,7 @@
 import { Failure, messageOf } from '../errors';
 import type { Playbook, PlaybookStep } from '../playbook/playbook';
 import { namesOf } from '../playbook/step-facts';
-import { ifAvailable } from '../probes/evidence';
+import { ifAvailable } from '../sampling/evidence';
 import type { Investigation, Step } from '../record/investigation';
 import type { Subject } from '../record/subject';
 import type { PrepareOptions } from '../sql/prepare';

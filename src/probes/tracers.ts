@@ -2,7 +2,7 @@
 import { Unavailable } from '../errors';
 import { sh, type Script } from '../target/quote';
 import type { CommandResult, Host } from '../target/target';
-import { commandObserver, type Observer } from './observe';
+import { commandObserver, type Observer } from '../sampling/observe';
 import type { Context } from './probe';
 
 export function requireTool(host: Host, tool: string, purpose: string): void {

@@ -1,7 +1,7 @@
 // How often, and for how long, a statement runs under a tracer.
 import { expect, test } from 'vitest';
-import { workloadOf } from '../../src/probes/observe';
-import { observeBriefly, runsOf, type Span } from '../../src/probes/profile/brief';
+import { workloadOf } from '../../src/sampling/observe';
+import { observeBriefly, runsOf, type Span } from '../../src/probes/profile/time-limited';
 import type { Evidence } from '../../src/record/investigation';
 import { startPostgres } from '../lab/postgres';
 import { open, shared, statement } from './target/harness';

@@ -10,7 +10,7 @@ import { parseDiskstats } from '../../src/parsers/proc-diskstats';
 import { parseTmpfsBytes } from '../../src/parsers/proc-mounts';
 import { parsePidStat } from '../../src/parsers/proc-pid-stat';
 import { parseProcStat } from '../../src/parsers/proc-stat';
-import { countersOf } from '../../src/probes/triage/counters';
+import { countersOf } from '../../src/sampling/counters';
 import { stepIn } from '../investigate';
 import { captured } from '../probes/triage/captured';
 

@@ -1,7 +1,7 @@
 // Which clock does the kernel use, and which could it use? sysfs is the authority on both.
 import * as z from 'zod';
 import { Unavailable } from '../../errors';
-import { hostFilesOf, keepHostFiles } from '../host/files';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 
 const FOLDER = '/sys/devices/system/clocksource/clocksource0';

@@ -1,7 +1,7 @@
 // What the two counts of clock calls share: one timed execution, all of it in the watched backend.
 import { Unavailable } from '../../errors';
 import { formatFigure } from '../../units';
-import { observe, type Observer } from '../observe';
+import { observe, type Observer } from '../../sampling/observe';
 import type { Context } from '../probe';
 import { TIMED } from './overhead';
 

@@ -4,7 +4,7 @@ import { Unavailable } from '../../errors';
 import { parseDisassemblies, parseSections, type Instruction } from '../../parsers/gdb';
 import type { Evidence } from '../../record/investigation';
 import { sh, type Script } from '../../target/quote';
-import { keepCommand, requireEvidence } from '../evidence';
+import { keepCommand, requireEvidence } from '../../sampling/evidence';
 import { defineProbe } from '../probe';
 import { needsRoot, requireTool } from '../tracers';
 

@@ -9,7 +9,7 @@ import { spreadOf, sum } from '../../statistics';
 import { sh, type Script } from '../../target/quote';
 import type { QueryResult } from '../../target/target';
 import { formatFigure } from '../../units';
-import { findEvidence, ifAvailable, keepCommand, keepQuery, rowsOf } from '../evidence';
+import { findEvidence, ifAvailable, keepCommand, keepQuery, rowsOf } from '../../sampling/evidence';
 import { defineProbe, type Context } from '../probe';
 
 /** A read that the vDSO answers takes 15 to 100 ns, and one of hpet or acpi_pm 500 to 7,000. */

@@ -2,8 +2,8 @@
 import type { Evidence } from '../../record/investigation';
 import { REPEAT_BUDGET_MS } from '../../target/limits';
 import type { Session } from '../../target/target';
-import { executionEvidence } from '../evidence';
-import { isHarmlessToRepeat } from '../observe';
+import { executionEvidence } from '../../sampling/evidence';
+import { isHarmlessToRepeat } from '../../sampling/observe';
 import type { Context } from '../probe';
 
 /** EXPLAIN's options by evidence name; undefined runs the plain statement. */

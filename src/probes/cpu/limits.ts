@@ -3,10 +3,10 @@ import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { CPU_FILES } from '../../parsers/cgroup-cpu';
 import { parseAllowedCpus } from '../../parsers/cpu-list';
-import { hostFilesOf, keepHostFiles } from '../host/files';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 import { figureBlocks } from '../triage/details';
-import { cgroupPaths, keepProcess, processOf } from '../triage/process';
+import { cgroupPaths, keepProcess, processOf } from '../../sampling/process';
 import { cpuLevelsOf, NO_CGROUP, seesCpuCgroup } from './quota';
 
 export const cpuLimits = defineProbe({

@@ -1,7 +1,7 @@
 // The CPU quotas above a process. A parent's quota leaves the child's counters flat, so every level is read.
 import { parseCgroupCpu, type CgroupCpu } from '../../parsers/cgroup-cpu';
-import type { Counters, Files } from '../triage/counters';
-import { filesIn, levelsOf, type Level, type Process } from '../triage/process';
+import type { Counters, Files } from '../../sampling/counters';
+import { filesIn, levelsOf, type Level, type Process } from '../../sampling/process';
 
 export type CpuLevel = Level & CgroupCpu;
 

@@ -5,9 +5,9 @@ import { TICK_MS } from '../../parsers/proc-pid-stat';
 import { codeSpan } from '../../record/prose';
 import { sh } from '../../target/quote';
 import { formatFigure } from '../../units';
-import { keepCommand, requireEvidence } from '../evidence';
+import { keepCommand, requireEvidence } from '../../sampling/evidence';
 import { defineProbe } from '../probe';
-import { isPostgres } from '../triage/process';
+import { isPostgres } from '../../sampling/process';
 
 /** Less than this share of one CPU keeps nobody waiting. */
 const NOTABLE_PERCENT = 10;

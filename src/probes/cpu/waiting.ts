@@ -5,12 +5,12 @@ import { parsePidStat } from '../../parsers/proc-pid-stat';
 import { parseProcStat } from '../../parsers/proc-stat';
 import { HOLDERS, holderOf } from '../host/limit-holder';
 import type { Reading } from '../probe';
-import type { Budget } from '../triage/budget';
-import { rise, riseOf, type Counters } from '../triage/counters';
-import type { TaskTimes } from '../triage/task-samples';
-import { workerCountOf, type Observation } from '../triage/watch';
+import type { Budget } from '../../attribution/breakdown';
+import { rise, riseOf, type Counters } from '../../sampling/counters';
+import type { TaskTimes } from '../../sampling/task-samples';
+import { workerCountOf, type Observation } from '../../sampling/watch';
 import { bindingQuota, hidesParents, NO_CGROUP, raisedQuota, seesCpuCgroup } from './quota';
-import { allowedCpuUseOf, cpuUseOf } from './use';
+import { allowedCpuUseOf, cpuUseOf } from '../../attribution/cpu-use';
 
 export const cpuFacts = z.object({
   userCpuMs: z.number().describe('CPU time outside the kernel, parallel workers included'),

@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { insideContainer } from '../host/container';
-import { hostFilesOf, keepHostFiles } from '../host/files';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 import {
   atLeastOne,

@@ -1,8 +1,8 @@
 // A playbook's own perf events, counted around the subject.
 import * as z from 'zod';
 import { parsePerfStat } from '../../parsers/perf-stat';
-import { requireEvidence } from '../evidence';
-import { finishedWorkloadOf, observe } from '../observe';
+import { requireEvidence } from '../../sampling/evidence';
+import { finishedWorkloadOf, observe } from '../../sampling/observe';
 import { defineProbe } from '../probe';
 import { perfStatObserver } from '../tracers';
 import { atLeastOne, factName, figuresOf, mapValues, schemaOf } from './named-facts';

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { Failure, Unavailable } from '../../errors';
 import { prepareStatement } from '../../sql/prepare';
-import { queryEvidence, requireEvidence, rowsOf } from '../evidence';
+import { queryEvidence, requireEvidence, rowsOf } from '../../sampling/evidence';
 import { defineProbe } from '../probe';
 import { atLeastOne, factName, factType, figuresOf, mapValues, readFact, schemaOf } from './named-facts';
 

@@ -1,7 +1,7 @@
 // How large is the last-level cache, and how many CPUs share it?
 import * as z from 'zod';
 import { Unavailable } from '../../errors';
-import { hostFilesOf, keepHostFiles } from '../host/files';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 
 /** From the outermost cache inwards. */

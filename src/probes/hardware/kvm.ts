@@ -6,10 +6,10 @@ import type { PerfEvent } from '../../parsers/perf-script';
 import type { Block } from '../../record/blocks';
 import { sum } from '../../statistics';
 import { sh } from '../../target/quote';
-import { requireEvidence } from '../evidence';
-import { hostFilesOf, keepHostFiles } from '../host/files';
+import { requireEvidence } from '../../sampling/evidence';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
-import { requireWorkload } from '../profile/brief';
+import { requireWorkload } from '../profile/time-limited';
 import { clocksOf, hostWithPerf, noteIn, recordBriefly, type Summary } from '../profile/recording';
 
 const PLE_GAP = '/sys/module/kvm_intel/parameters/ple_gap';

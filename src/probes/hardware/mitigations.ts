@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseVulnerability } from '../../parsers/cpu-vulnerability';
 import { sh } from '../../target/quote';
-import { ifAvailable, keepCommand, keepQuery } from '../evidence';
-import { hostFilesOf } from '../host/files';
+import { ifAvailable, keepCommand, keepQuery } from '../../sampling/evidence';
+import { hostFilesOf } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 
 const FOLDER = '/sys/devices/system/cpu/vulnerabilities';

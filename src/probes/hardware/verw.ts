@@ -4,7 +4,7 @@ import { Unavailable } from '../../errors';
 import { withoutKernelAddresses } from '../../parsers/kernel-code';
 import type { Block } from '../../record/blocks';
 import { sh, type Script } from '../../target/quote';
-import { commandEvidence, requireEvidence } from '../evidence';
+import { commandEvidence, requireEvidence } from '../../sampling/evidence';
 import { defineProbe } from '../probe';
 import { needsRoot, requireTool } from '../tracers';
 

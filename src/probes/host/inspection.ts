@@ -2,7 +2,7 @@
 import type * as z from 'zod';
 import type { Evidence } from '../../record/investigation';
 import type { Script } from '../../target/quote';
-import { commandEvidence, findEvidence, ifAvailable } from '../evidence';
+import { commandEvidence, findEvidence, ifAvailable } from '../../sampling/evidence';
 import type { Context } from '../probe';
 
 function readJson<Shape>(text: string | undefined, schema: z.ZodType<Shape>): Shape | undefined {

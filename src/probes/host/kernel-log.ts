@@ -3,7 +3,7 @@ import { Unavailable } from '../../errors';
 import { parseKernelLog, type KernelLine } from '../../parsers/kernel-log';
 import type { Evidence } from '../../record/investigation';
 import { sh, type Script } from '../../target/quote';
-import { commandEvidence } from '../evidence';
+import { commandEvidence } from '../../sampling/evidence';
 import type { Context } from '../probe';
 import { needsRoot } from '../tracers';
 

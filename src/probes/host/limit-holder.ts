@@ -1,7 +1,7 @@
 // A limit is raised where it was set: in the container's engine, on a unit, or in a bare cgroup.
 import { holderOfLimit, type LimitHolder } from '../../parsers/cgroup-owner';
 import type { Controller } from '../../parsers/proc-cgroup';
-import { levelsOf, type Process } from '../triage/process';
+import { levelsOf, type Process } from '../../sampling/process';
 
 export const HOLDERS = "container (the process's own, or its pod), node (all pods together), unit or cgroup";
 

@@ -2,11 +2,11 @@
 import * as z from 'zod';
 import type { Block } from '../../record/blocks';
 import { sh } from '../../target/quote';
-import { findEvidence, ifAvailable, keepCommand, keepQuery } from '../evidence';
+import { findEvidence, ifAvailable, keepCommand, keepQuery } from '../../sampling/evidence';
 import { defineProbe, type Context } from '../probe';
 import { insideContainer } from './container';
 import { deploymentFacts, deploymentOf, keepDeployment } from './deployment';
-import { hostFilesOf, keepHostFiles } from './files';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 
 const RELEASE = '/proc/sys/kernel/osrelease';
 const VENDOR = '/sys/class/dmi/id/sys_vendor';

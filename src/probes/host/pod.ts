@@ -4,7 +4,7 @@ import type { ExecPrefix } from '../../parsers/exec-prefix';
 import { parseNodeRoom, roomLinesOf, type NodeRoom } from '../../parsers/kubectl-node';
 import type { Evidence } from '../../record/investigation';
 import { Script, sh } from '../../target/quote';
-import { findEvidence } from '../evidence';
+import { findEvidence } from '../../sampling/evidence';
 import type { Context } from '../probe';
 import { fieldsOf, keepAnswer, keepFields } from './inspection';
 

@@ -1,7 +1,7 @@
 // To what can a memory limit be raised on this machine, and what must rise with it?
 import * as z from 'zod';
 import { HOLDERS, holderOf } from '../host/limit-holder';
-import { counterIn, type Counters } from '../triage/counters';
+import { counterIn, type Counters } from '../../sampling/counters';
 import type { MemoryLevel } from './levels';
 import { MEGABYTE, megabytesWithin } from './sizes';
 

@@ -3,11 +3,11 @@ import * as z from 'zod';
 import { MEMORY_FILES } from '../../parsers/cgroup-memory';
 import { parsePressure } from '../../parsers/pressure';
 import type { Block } from '../../record/blocks';
-import { hostFilesOf, keepHostFiles } from '../host/files';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
-import { counterIn } from '../triage/counters';
+import { counterIn } from '../../sampling/counters';
 import { figureBlocks } from '../triage/details';
-import { cgroupPaths, keepServerProcess, processOf } from '../triage/process';
+import { cgroupPaths, keepServerProcess, processOf } from '../../sampling/process';
 import { memoryLevelsOf, type MemoryLevel } from './levels';
 
 const MEMINFO = '/proc/meminfo';

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { kernelLogOf, keepKernelLog } from '../host/kernel-log';
 import { defineProbe } from '../probe';
-import { isPostgres } from '../triage/process';
+import { isPostgres } from '../../sampling/process';
 
 const KILLED = /Killed process \d+ \((.*?)\)/;
 const MAX_LINES = 20;

@@ -1,11 +1,11 @@
 // What did a shortage of memory cost? Reading back what reclaim has just evicted is its cost, not the disk's.
 import * as z from 'zod';
 import { NO_CGROUP, seesCpuCgroup } from '../cpu/quota';
-import { allowedCpuUseOf, cpuUseOf } from '../cpu/use';
+import { allowedCpuUseOf, cpuUseOf } from '../../attribution/cpu-use';
 import type { Reading } from '../probe';
-import type { Budget } from '../triage/budget';
-import { counterIn, riseOf, type Counters } from '../triage/counters';
-import { workerCountOf, type Observation } from '../triage/watch';
+import type { Budget } from '../../attribution/breakdown';
+import { counterIn, riseOf, type Counters } from '../../sampling/counters';
+import { workerCountOf, type Observation } from '../../sampling/watch';
 import { limitedLevels, memoryLevelsOf, riseIn, type MemoryLevel } from './levels';
 import { adviceFacts, limitAdviceOf } from './limit-advice';
 import { shortageOf } from './shortage';

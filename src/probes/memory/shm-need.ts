@@ -1,6 +1,6 @@
 // How much shared memory does the plan need? Parallel hash joins keep their tables in it.
 import * as z from 'zod';
-import { executionEvidence, queryEvidence, requireEvidence, rowsOf } from '../evidence';
+import { executionEvidence, queryEvidence, requireEvidence, rowsOf } from '../../sampling/evidence';
 import { defineProbe } from '../probe';
 import { figureBlocks } from '../triage/details';
 import { megabytesWithin } from './sizes';

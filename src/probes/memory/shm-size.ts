@@ -5,11 +5,11 @@ import { MEMORY_FILES } from '../../parsers/cgroup-memory';
 import { parseCounters } from '../../parsers/counters';
 import { parseTmpfsBytes } from '../../parsers/proc-mounts';
 import { sh } from '../../target/quote';
-import { findEvidence, ifAvailable, keepCommand, keepQuery, rowsOf } from '../evidence';
-import { hostFilesOf, keepHostFiles } from '../host/files';
+import { findEvidence, ifAvailable, keepCommand, keepQuery, rowsOf } from '../../sampling/evidence';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 import { figureBlocks } from '../triage/details';
-import { cgroupPaths, keepProcess, processOf } from '../triage/process';
+import { cgroupPaths, keepProcess, processOf } from '../../sampling/process';
 import { limitedLevels, memoryLevelsOf } from './levels';
 
 const SHM = '/dev/shm';

@@ -2,8 +2,8 @@
 import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseStraceStacks } from '../../parsers/strace-stacks';
-import { requireEvidence } from '../evidence';
-import { commandObserver, observe } from '../observe';
+import { requireEvidence } from '../../sampling/evidence';
+import { commandObserver, observe } from '../../sampling/observe';
 import { defineProbe } from '../probe';
 import { requireTool, straceScript, whyTracerFailed } from '../tracers';
 

@@ -1,7 +1,7 @@
 // Where did memory run short: at a cgroup's limit, at one that a container cannot see, or on the host?
 import { refaultsIn } from '../../parsers/cgroup-memory';
 import { parsePressure } from '../../parsers/pressure';
-import { counterIn, rise, riseOf, type Counters } from '../triage/counters';
+import { counterIn, rise, riseOf, type Counters } from '../../sampling/counters';
 import { limitedLevels, riseIn, type MemoryLevel } from './levels';
 
 export interface Shortage {

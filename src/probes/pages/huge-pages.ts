@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { parseCounters } from '../../parsers/counters';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
-import { ifAvailable, keepQuery, requireEvidence, rowsOf } from '../evidence';
-import { hostFilesOf, keepHostFiles } from '../host/files';
+import { ifAvailable, keepQuery, requireEvidence, rowsOf } from '../../sampling/evidence';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe, type Context } from '../probe';
 import { statusesOf, statusPath } from './status';
 

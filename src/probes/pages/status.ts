@@ -1,7 +1,7 @@
 // A backend's /proc/PID/status, by shell or through the server.
 import { parseCounters } from '../../parsers/counters';
 import type { Evidence } from '../../record/investigation';
-import { hostFilesOf } from '../host/files';
+import { hostFilesOf } from '../../sampling/host-files';
 
 export function statusPath(pid: number): string {
   return `/proc/${pid}/status`;

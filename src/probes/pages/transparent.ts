@@ -3,11 +3,11 @@ import * as z from 'zod';
 import { parseCounters } from '../../parsers/counters';
 import { parseChoice } from '../../parsers/sysfs-choice';
 import type { Block } from '../../record/blocks';
-import { ifAvailable } from '../evidence';
-import { hostFilesOf, keepHostFiles } from '../host/files';
-import { workloadOf, type Observer } from '../observe';
+import { ifAvailable } from '../../sampling/evidence';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
+import { workloadOf, type Observer } from '../../sampling/observe';
 import { defineProbe } from '../probe';
-import { observeBriefly, requireWorkload } from '../profile/brief';
+import { observeBriefly, requireWorkload } from '../profile/time-limited';
 import { statusesOf, statusPath } from './status';
 
 const ENABLED = '/sys/kernel/mm/transparent_hugepage/enabled';

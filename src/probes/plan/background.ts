@@ -17,7 +17,7 @@ import { quoteLiteral } from '../../sql/tokens';
 import { WrittenStatement } from '../../sql/written';
 import type { Session } from '../../target/target';
 import { roundsOf } from '../clock/rounds';
-import { findEvidence, ifAvailable } from '../evidence';
+import { findEvidence, ifAvailable } from '../../sampling/evidence';
 import type { Context } from '../probe';
 import { catalogueSql } from './catalogue-sql';
 

@@ -1,6 +1,6 @@
 // What would a COMMIT wait for? The statement is rolled back, so this looks at the standbys and at other sessions.
 import * as z from 'zod';
-import { keepQuery, requireEvidence, rowsOf } from '../evidence';
+import { keepQuery, requireEvidence, rowsOf } from '../../sampling/evidence';
 import { defineProbe } from '../probe';
 
 /** A role without pg_read_all_stats sees that a standby is there, but not how far it lags. */

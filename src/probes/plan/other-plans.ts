@@ -6,8 +6,8 @@ import type { Explain } from '../../plan/explain';
 import { parseExplain } from '../../plan/input/parse';
 import type { Evidence } from '../../record/investigation';
 import type { Session } from '../../target/target';
-import { executionEvidence, findEvidence } from '../evidence';
-import { isHarmlessToRepeat } from '../observe';
+import { executionEvidence, findEvidence } from '../../sampling/evidence';
+import { isHarmlessToRepeat } from '../../sampling/observe';
 import type { Context } from '../probe';
 import { COUNTED, ESTIMATED, type RunNotes } from './runs';
 

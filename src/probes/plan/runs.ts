@@ -7,7 +7,7 @@ import { loopsOf } from '../../plan/nodes';
 import type { Evidence } from '../../record/investigation';
 import { sum } from '../../statistics';
 import type { Execution, Session } from '../../target/target';
-import { executionEvidence, findEvidence, ifAvailable } from '../evidence';
+import { executionEvidence, findEvidence, ifAvailable } from '../../sampling/evidence';
 import type { Context } from '../probe';
 
 export const ESTIMATED = 'VERBOSE, SETTINGS, FORMAT JSON';

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MANY_SUBTRANSACTION_LOOKUPS } from '../../plan/advice/hidden-reads';
 import type { Evidence } from '../../record/investigation';
-import { ifAvailable } from '../evidence';
+import { ifAvailable } from '../../sampling/evidence';
 import type { Context } from '../probe';
 import { answersIn, keepAnswer } from './background';
 import { COUNTED } from './runs';

@@ -1,7 +1,7 @@
 // The runs of the statement that `wall-time` has watched, which a plan need not make again.
 import type { Evidence } from '../../record/investigation';
 import { sum } from '../../statistics';
-import { findEvidence } from '../evidence';
+import { findEvidence } from '../../sampling/evidence';
 import type { Input } from '../probe';
 
 export const SECOND_RUN = 'second-run';

@@ -1,7 +1,7 @@
 // The command that holds a noisy neighbour to a share of a CPU.
 import { ownerOfCgroup } from '../../parsers/cgroup-owner';
 import { quote } from '../../target/quote';
-import { isPostgres } from '../triage/process';
+import { isPostgres } from '../../sampling/process';
 import type { Owner } from './owners';
 
 /** Services that run more than the neighbour: logins, other containers, or the database. */

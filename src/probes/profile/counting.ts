@@ -3,11 +3,11 @@ import { parsePerfStat } from '../../parsers/perf-stat';
 import type { Evidence } from '../../record/investigation';
 import { sh } from '../../target/quote';
 import type { Host } from '../../target/target';
-import { requireEvidence } from '../evidence';
-import { commandObserver } from '../observe';
+import { requireEvidence } from '../../sampling/evidence';
+import { commandObserver } from '../../sampling/observe';
 import type { Context } from '../probe';
 import { whyTracerFailed } from '../tracers';
-import { observeBriefly, requireWorkload, type Span } from './brief';
+import { observeBriefly, requireWorkload, type Span } from './time-limited';
 import { ALLOWANCE_SECONDS, clocksOf, windowCommand } from './recording';
 
 const COUNTS = 'counts';

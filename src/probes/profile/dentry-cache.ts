@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import { parseDentryState } from '../../parsers/dentry-state';
-import { hostFilesOf, keepHostFiles } from '../host/files';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 
 const STATE = '/proc/sys/fs/dentry-state';

@@ -4,9 +4,9 @@ import { Unavailable } from '../../errors';
 import { parseFoldedStacks, type WeightedStack } from '../../parsers/folded-stacks';
 import type { Block } from '../../record/blocks';
 import { sh, type Script } from '../../target/quote';
-import { requireEvidence } from '../evidence';
+import { requireEvidence } from '../../sampling/evidence';
 import { defineProbe, type Context } from '../probe';
-import { requireWorkload } from './brief';
+import { requireWorkload } from './time-limited';
 import { keepCgroups, nameOf, ownersOf } from './owners';
 import { hostWithPerf, noteIn, recordBriefly, type Recording } from './recording';
 import {

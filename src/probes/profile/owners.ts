@@ -3,7 +3,7 @@ import type { WeightedStack } from '../../parsers/folded-stacks';
 import { parseCgroup } from '../../parsers/proc-cgroup';
 import type { Evidence } from '../../record/investigation';
 import { codeSpan } from '../../record/prose';
-import { hostFilesOf, keepHostFiles } from '../host/files';
+import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import type { Context } from '../probe';
 import { processOf, type ProcessName } from './frames';
 import { groupStacks } from './shares';

@@ -4,11 +4,11 @@ import { Unavailable } from '../../errors';
 import { PerfScriptReader, type PerfScriptHandlers } from '../../parsers/perf-script';
 import { sh, type Script } from '../../target/quote';
 import type { CommandResult, Host } from '../../target/target';
-import { commandEvidence } from '../evidence';
-import type { Observer } from '../observe';
+import { commandEvidence } from '../../sampling/evidence';
+import type { Observer } from '../../sampling/observe';
 import type { Context } from '../probe';
 import { needsRoot, requireTool, whyTracerFailed } from '../tracers';
-import { observeBriefly, type Span } from './brief';
+import { observeBriefly, type Span } from './time-limited';
 
 /** What is kept of the stream, in place of the stream itself. */
 export interface Summary extends PerfScriptHandlers {

@@ -3,7 +3,7 @@ import { Unavailable } from '../../errors';
 import { parseFoldedStacks, type WeightedStack } from '../../parsers/folded-stacks';
 import type { PerfEvent } from '../../parsers/perf-script';
 import { sh } from '../../target/quote';
-import { StackFolder } from './folder';
+import { StackFolder } from './folded-stacks';
 import { frameNames, kernelFrames, processFrame, withoutRepeatedUnnamed } from './frames';
 import { MAX_FOLDED_CHARACTERS, noteIn, type Recording, type Summary } from './recording';
 

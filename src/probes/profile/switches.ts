@@ -1,6 +1,6 @@
 // Turns context switches into time: each stack weighs the microseconds until its thread ran again.
 import type { PerfEvent } from '../../parsers/perf-script';
-import { StackFolder } from './folder';
+import { StackFolder } from './folded-stacks';
 import { frameNames, kernelFrame, processFrame, withoutRepeatedUnnamed } from './frames';
 import { clocksOf, MAX_FOLDED_CHARACTERS, type Summary } from './recording';
 import { framesThatTellWait, STATES, withoutScheduler } from './waits';

@@ -1,5 +1,5 @@
 // The levels of dirty page cache at which the kernel acts.
-import { counterIn, type Files } from '../triage/counters';
+import { counterIn, type Files } from '../../sampling/counters';
 
 export interface DirtyLevels {
   /** Waiting to be written, or being written. */

@@ -1,8 +1,8 @@
 // What the disks did between the readings, and which caps on I/O stood in the way.
 import { parseCgroupIo, type IoCap } from '../../parsers/cgroup-io';
 import { parseDiskstats, type DiskTotals } from '../../parsers/proc-diskstats';
-import type { Counters, Files } from '../triage/counters';
-import { filesIn, levelsOf, type Process } from '../triage/process';
+import type { Counters, Files } from '../../sampling/counters';
+import { filesIn, levelsOf, type Process } from '../../sampling/process';
 
 /** Those that did anything, the busiest first. */
 export function diskActivityOf({ before, after }: Counters): DiskTotals[] {

@@ -5,10 +5,10 @@ import { parseWritebackTrace } from '../../parsers/writeback-trace';
 import type { Block } from '../../record/blocks';
 import { sum } from '../../statistics';
 import { sh } from '../../target/quote';
-import { requireEvidence } from '../evidence';
-import { commandObserver } from '../observe';
+import { requireEvidence } from '../../sampling/evidence';
+import { commandObserver } from '../../sampling/observe';
 import { defineProbe } from '../probe';
-import { observeBriefly } from '../profile/brief';
+import { observeBriefly } from '../profile/time-limited';
 import { requireTool, whyTracerFailed } from '../tracers';
 import { figureBlocks } from '../triage/details';
 

@@ -5,10 +5,10 @@ import { formatFigure } from '../../units';
 import { HOLDERS, holderOf } from '../host/limit-holder';
 import { limitedLevels, memoryLevelsOf } from '../memory/levels';
 import type { Reading } from '../probe';
-import type { Budget } from '../triage/budget';
-import { riseOf, type Counters } from '../triage/counters';
-import { HIDDEN_PLACE, PLACE_IS_HIDDEN } from '../triage/task-samples';
-import type { Observation } from '../triage/watch';
+import type { Budget } from '../../attribution/breakdown';
+import { riseOf, type Counters } from '../../sampling/counters';
+import { HIDDEN_PLACE, PLACE_IS_HIDDEN } from '../../sampling/task-samples';
+import type { Observation } from '../../sampling/watch';
 import { dirtyLevelsOf } from './dirty';
 import { diskActivityOf, strainedCapsOf, type PlacedCap } from './disks';
 

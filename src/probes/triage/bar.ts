@@ -1,11 +1,11 @@
 // The stacked bar. Whatever is named more closely is taken out of the part that holds it, so the whole stays the same.
 import type { BlockOf } from '../../record/blocks';
-import { cpuUseOf } from '../cpu/use';
+import { cpuUseOf } from '../../attribution/cpu-use';
 import type { CpuFacts } from '../cpu/waiting';
 import type { MemoryFacts } from '../memory/reclaim';
 import type { StorageFacts } from '../storage/waiting';
-import type { Budget } from './budget';
-import type { Counters } from './counters';
+import type { Budget } from '../../attribution/breakdown';
+import type { Counters } from '../../sampling/counters';
 import type { PhaseFacts } from './phases';
 
 type Parts = BlockOf<'stack'>['parts'];

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
 import { codeSpan } from '../../record/prose';
-import { findEvidence, ifAvailable, queryEvidence, rowsOf } from '../evidence';
+import { findEvidence, ifAvailable, queryEvidence, rowsOf } from '../../sampling/evidence';
 import type { Context, Reading } from '../probe';
 
 const NAME = 'blockers';

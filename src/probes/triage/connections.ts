@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { Unavailable } from '../../errors';
 import type { Evidence } from '../../record/investigation';
 import { SESSION_STATES, TooManyConnections } from '../../target/postgres/full-server';
-import { findEvidence, keepCommand, keepQuery, rowsOf } from '../evidence';
+import { findEvidence, keepCommand, keepQuery, rowsOf } from '../../sampling/evidence';
 import type { Context, Reading } from '../probe';
 
 const COUNTED = 'connections';

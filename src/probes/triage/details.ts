@@ -6,7 +6,7 @@ import type { MemoryFacts } from '../memory/reclaim';
 import type { CpuFacts } from '../cpu/waiting';
 import { diskActivityOf } from '../storage/disks';
 import type { StorageFacts } from '../storage/waiting';
-import type { Observation } from './watch';
+import type { Observation } from '../../sampling/watch';
 
 export const VIEWS = ['cpu', 'memory', 'storage', 'steal', 'threads'] as const;
 type View = (typeof VIEWS)[number];

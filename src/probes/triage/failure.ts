@@ -1,7 +1,7 @@
 // A statement that the server could not finish is evidence. One that is simply wrong is bad input.
 import * as z from 'zod';
 import { Failure, marked } from '../../errors';
-import type { WorkloadResult } from '../observe';
+import type { WorkloadResult } from '../../sampling/observe';
 
 /** PostgreSQL's own code for a connection that failed. */
 export const CONNECTION_LOST = '08006';

@@ -7,11 +7,11 @@ import { cpuFacts, readCpu } from '../cpu/waiting';
 import { memoryFacts, readMemory } from '../memory/reclaim';
 import type { Reading } from '../probe';
 import { readStorage, storageFacts } from '../storage/waiting';
-import { budgetOf, hostBudgetOf, longestInternalWait, type Budget } from './budget';
-import { rise } from './counters';
-import { isPostgres } from './process';
-import { PLACE_IS_HIDDEN } from './task-samples';
-import type { Observation } from './watch';
+import { budgetOf, hostBudgetOf, longestInternalWait, type Budget } from '../../attribution/breakdown';
+import { rise } from '../../sampling/counters';
+import { isPostgres } from '../../sampling/process';
+import { PLACE_IS_HIDDEN } from '../../sampling/task-samples';
+import type { Observation } from '../../sampling/watch';
 
 export const layerFacts = z.object({
   ...cpuFacts.shape,

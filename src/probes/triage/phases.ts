@@ -7,13 +7,13 @@ import { buildPlan } from '../../plan/build';
 import { parseExplain } from '../../plan/input/parse';
 import type { Evidence } from '../../record/investigation';
 import type { Plan } from '../../record/plan';
-import { executionEvidence, findEvidence } from '../evidence';
-import type { WorkloadResult } from '../observe';
+import { executionEvidence, findEvidence } from '../../sampling/evidence';
+import type { WorkloadResult } from '../../sampling/observe';
 import { wholeFactsOf, type wholeFacts } from '../plan/facts';
 import { COUNTED, keepRun, TIMED } from '../plan/runs';
 import { SECOND_RUN } from '../plan/watched';
 import type { Context, Reading } from '../probe';
-import type { Budget } from './budget';
+import type { Budget } from '../../attribution/breakdown';
 import { isServerTrouble } from './failure';
 
 const ESTIMATE = 'estimate';

@@ -13,7 +13,7 @@ import { diskTable, leadingBlocks, VIEWS, waitTable } from './details';
 import { failureFacts, readFailure } from './failure';
 import { layerFacts, readLayers } from './layers';
 import { keepEstimate, keepSecondRun, readPhases, watchedForm } from './phases';
-import { observationOf, watch } from './watch';
+import { observationOf, watch } from '../../sampling/watch';
 
 function onlyFor(kinds: Subject['kind'][], ...facts: string[]): Record<string, Subject['kind'][]> {
   return Object.fromEntries(facts.map((fact) => [fact, kinds]));

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseFoldedStacks } from '../../../src/parsers/folded-stacks';
 import { PerfScriptReader } from '../../../src/parsers/perf-script';
-import { StackFolder } from '../../../src/probes/profile/folder';
+import { StackFolder } from '../../../src/probes/profile/folded-stacks';
 import { frameNames } from '../../../src/probes/profile/frames';
 
 const CORPUS = path.resolve(import.meta.dirname, '../../../../shared/data/perf');

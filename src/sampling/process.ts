@@ -1,11 +1,11 @@
 // Which process's files to read, and the cgroups that hold it.
-import { Failure, Unavailable } from '../../errors';
-import { parseCgroup, type Controller } from '../../parsers/proc-cgroup';
-import { parsePidStat, type PidStat } from '../../parsers/proc-pid-stat';
-import type { Evidence } from '../../record/investigation';
-import { ifAvailable } from '../evidence';
-import { hostFilesOf, keepHostFiles } from '../host/files';
-import type { Context } from '../probe';
+import { Failure, Unavailable } from '../errors';
+import { parseCgroup, type Controller } from '../parsers/proc-cgroup';
+import { parsePidStat, type PidStat } from '../parsers/proc-pid-stat';
+import type { Evidence } from '../record/investigation';
+import { ifAvailable } from './evidence';
+import { hostFilesOf, keepHostFiles } from './host-files';
+import type { Context } from '../probes/probe';
 
 const NAME = 'process';
 

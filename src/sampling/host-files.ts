@@ -1,9 +1,9 @@
 // Small files of the database's host: by shell, or through the server where a superuser has no shell.
-import { Unavailable } from '../../errors';
-import type { Evidence } from '../../record/investigation';
-import { sh } from '../../target/quote';
-import { commandEvidence, ifAvailable, queryEvidence, rowsOf } from '../evidence';
-import type { Context } from '../probe';
+import { Unavailable } from '../errors';
+import type { Evidence } from '../record/investigation';
+import { sh } from '../target/quote';
+import { commandEvidence, ifAvailable, queryEvidence, rowsOf } from './evidence';
+import type { Context } from '../probes/probe';
 
 const MAX_FILE_BYTES = 65_536;
 /** `path:line`. containerd puts colons in the names of its cgroups. */

@@ -1,8 +1,8 @@
 // What the host's CPUs did while the subject was watched.
-import { parseAllowedCpus } from '../../parsers/cpu-list';
-import { parseProcStat, type CpuTimes } from '../../parsers/proc-stat';
-import { sum } from '../../statistics';
-import type { Counters } from '../triage/counters';
+import { parseAllowedCpus } from '../parsers/cpu-list';
+import { parseProcStat, type CpuTimes } from '../parsers/proc-stat';
+import { sum } from '../statistics';
+import type { Counters } from '../sampling/counters';
 
 type CpuUse = CpuTimes & { count: number };
 

@@ -1,11 +1,11 @@
 // Samples pg_stat_activity from a second connection, and keeps only the tally.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Unavailable } from '../../errors';
-import type { Evidence } from '../../record/investigation';
-import type { QueryResult } from '../../target/target';
-import { findEvidence, ifAvailable, queryEvidence, rowsOf } from '../evidence';
-import type { Context } from '../probe';
-import { keepBlockers } from './blockers';
+import { Unavailable } from '../errors';
+import type { Evidence } from '../record/investigation';
+import type { QueryResult } from '../target/target';
+import { findEvidence, ifAvailable, queryEvidence, rowsOf } from './evidence';
+import type { Context } from '../probes/probe';
+import { keepBlockers } from '../probes/triage/blockers';
 import { PAUSE_SHARE, sampleSql } from './task-samples';
 
 const WAITS = 'wait-events';

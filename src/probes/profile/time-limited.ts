@@ -3,8 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { StatementFailure, Unavailable } from '../../errors';
 import type { Evidence } from '../../record/investigation';
 import type { Session } from '../../target/target';
-import { findEvidence } from '../evidence';
-import { isHarmlessToRepeat, observe, workloadOf, type Observer, type Workload } from '../observe';
+import { findEvidence } from '../../sampling/evidence';
+import {
+  isHarmlessToRepeat,
+  observe,
+  workloadOf,
+  type Observer,
+  type Workload,
+} from '../../sampling/observe';
 import type { Context } from '../probe';
 
 export interface Span extends Pick<Workload, 'withoutWorkers'> {

@@ -1,17 +1,17 @@
 // The kernel's counters, read just before and just after the workload.
-import { Unavailable } from '../../errors';
-import { CPU_FILES } from '../../parsers/cgroup-cpu';
-import { IO_FILES } from '../../parsers/cgroup-io';
-import { MEMORY_FILES } from '../../parsers/cgroup-memory';
-import { parseCounters } from '../../parsers/counters';
-import { parsePidStat } from '../../parsers/proc-pid-stat';
-import type { Evidence } from '../../record/investigation';
-import { sum } from '../../statistics';
-import { sh } from '../../target/quote';
-import type { Host } from '../../target/target';
-import { commandEvidence, findEvidence, ifAvailable } from '../evidence';
-import { hostFilesOf, keepHostFiles } from '../host/files';
-import type { Context } from '../probe';
+import { Unavailable } from '../errors';
+import { CPU_FILES } from '../parsers/cgroup-cpu';
+import { IO_FILES } from '../parsers/cgroup-io';
+import { MEMORY_FILES } from '../parsers/cgroup-memory';
+import { parseCounters } from '../parsers/counters';
+import { parsePidStat } from '../parsers/proc-pid-stat';
+import type { Evidence } from '../record/investigation';
+import { sum } from '../statistics';
+import { sh } from '../target/quote';
+import type { Host } from '../target/target';
+import { commandEvidence, findEvidence, ifAvailable } from './evidence';
+import { hostFilesOf, keepHostFiles } from './host-files';
+import type { Context } from '../probes/probe';
 import { cgroupPaths, processOf, type Process } from './process';
 import { samplerScript } from './task-samples';
 

@@ -1,10 +1,10 @@
 // Watches the subject with whatever this target allows: counters, task samples and wait events.
-import { Failure, messageOf, Unavailable } from '../../errors';
-import type { Evidence } from '../../record/investigation';
-import { findEvidence, ifAvailable } from '../evidence';
-import { observe, workloadOf, type Observer, type WorkloadResult } from '../observe';
-import type { Context } from '../probe';
-import { keepConnections } from './connections';
+import { Failure, messageOf, Unavailable } from '../errors';
+import type { Evidence } from '../record/investigation';
+import { findEvidence, ifAvailable } from './evidence';
+import { observe, workloadOf, type Observer, type WorkloadResult } from './observe';
+import type { Context } from '../probes/probe';
+import { keepConnections } from '../probes/triage/connections';
 import {
   countersOf,
   shellSamplesOf,
@@ -12,7 +12,7 @@ import {
   startCountersBySql,
   type Counters,
 } from './counters';
-import { CONNECTION_LOST } from './failure';
+import { CONNECTION_LOST } from '../probes/triage/failure';
 import { isPostgres, keepProcess, type Process } from './process';
 import { taskTimesOf, type TaskTimes } from './task-samples';
 import { sqlSamplesOf, startWaitSampler, waitsOf, type Wait } from './wait-sampler';

@@ -3,9 +3,9 @@
 //
 //   812.40 main 733 R 12 3 151904211 2210930 0
 //   812.44 worker 741 D 1 0 9920114 80113 balance_dirty_pages
-import { TICK_MS } from '../../parsers/proc-pid-stat';
-import { sum } from '../../statistics';
-import { sh, type Script } from '../../target/quote';
+import { TICK_MS } from '../parsers/proc-pid-stat';
+import { sum } from '../statistics';
+import { sh, type Script } from '../target/quote';
 import type { Process } from './process';
 
 /** Each pause is this share of the time so far, so an hour takes a few hundred samples. */

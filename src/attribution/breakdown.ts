@@ -1,10 +1,10 @@
 // Divides the subject's wall time. Counters give the time on a CPU and in the run queue exactly; samples only
 // say what the rest was spent on, and what they do not cover stays unexplained.
-import { sum } from '../../statistics';
-import { diskActivityOf } from '../storage/disks';
-import { HIDDEN_PLACE, type TaskTimes } from './task-samples';
-import type { Wait } from './wait-sampler';
-import type { Observation } from './watch';
+import { sum } from '../statistics';
+import { diskActivityOf } from '../probes/storage/disks';
+import { HIDDEN_PLACE, type TaskTimes } from '../sampling/task-samples';
+import type { Wait } from '../sampling/wait-sampler';
+import type { Observation } from '../sampling/watch';
 
 const LEAST_BYTES_PER_MS = 500;
 
