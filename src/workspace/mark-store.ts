@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { mkdir, readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { saveText } from '../save';
+import type { LimitFunction } from 'p-limit';
 
 export interface StoredMark {
   /** Its name in the history. */
@@ -14,7 +14,7 @@ export interface StoredMark {
 
 export class MarkStore {
   /** One thing at a time, so that a read sees every earlier write. */
-  private queue: Promise<unknown> = Promise.resolve();
+  private queue?: Promise<LimitFunction>;
 
   constructor(private readonly folder: string) {}
 
@@ -31,6 +31,7 @@ export class MarkStore {
     return this.inTurn(async () => {
       if (marks.length === 0) return rm(file, { force: true });
       await mkdir(this.folder, { recursive: true });
+      const { saveText } = await import('../save');
       await saveText(file, JSON.stringify({ formatVersion: 1, marks }));
     });
   }
@@ -39,9 +40,9 @@ export class MarkStore {
     return path.join(this.folder, `${createHash('sha256').update(sqlFile).digest('hex').slice(0, 32)}.json`);
   }
 
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(work);
-    this.queue = result.catch(() => undefined);
-    return result;
+  /** Libraries load on first use, and not at activation. */
+  private async inTurn<T>(work: () => Promise<T>): Promise<T> {
+    this.queue ??= import('p-limit').then(({ default: pLimit }) => pLimit(1));
+    return (await this.queue)(work);
   }
 }
