@@ -1,6 +1,7 @@
 // Asks on the terminal. With no terminal, the answer is no.
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
+import pLimit from 'p-limit';
 import type { Prompts, Question } from '../target/prompts';
 import { printable } from '../view/printable';
 import { tell } from './output';
@@ -27,13 +28,8 @@ async function ask(prompt: string, hidden: boolean): Promise<string | undefined>
 }
 
 export function terminalPrompts({ yes = false }: { yes?: boolean }): Prompts {
-  let turn: Promise<unknown> = Promise.resolve();
   // Steps may overlap, but there is only one keyboard.
-  const inTurn = <T>(work: () => Promise<T>): Promise<T> => {
-    const result = turn.then(work);
-    turn = result;
-    return result;
-  };
+  const inTurn = pLimit(1);
   return {
     confirm: ({ kind, message, detail }) =>
       inTurn(async () => {

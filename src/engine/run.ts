@@ -1,4 +1,5 @@
 // One investigation in progress: connects, runs the steps one at a time or all at once, and keeps the record.
+import pLimit from 'p-limit';
 import { Failure, messageOf } from '../errors';
 import type { Playbook, PlaybookStep } from '../playbook/playbook';
 import { namesOf } from '../playbook/step-facts';
@@ -31,7 +32,7 @@ export class Run {
   private readonly aborter = new AbortController();
   private readonly gaps = new Map<string, string>();
   private readonly startedEarly = new Map<PlaybookStep, Promise<Outcome>>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = pLimit(1);
   private target?: Target;
   private mayTrace?: boolean;
 
@@ -56,7 +57,7 @@ export class Run {
   }
 
   private advance(toTheEnd: boolean): Promise<Investigation> {
-    const turn = this.queue.then(async () => {
+    return this.queue(async () => {
       if (this.record.status !== 'paused') return this.record;
       const { signal } = this.aborter;
       try {
@@ -73,8 +74,6 @@ export class Run {
       }
       return this.record;
     });
-    this.queue = turn;
-    return turn;
   }
 
   private async open(): Promise<Target> {

@@ -1,4 +1,5 @@
 // Reads and writes records. A file that cannot be read is never changed.
+import pLimit from 'p-limit';
 import { Failure, messageOf } from '../errors';
 import { saveText } from '../save';
 import { readText } from '../text';
@@ -64,14 +65,14 @@ export async function writeRecord(file: string, record: Investigation): Promise<
 /** Saves a changing record: one write at a time, and only the newest of those that wait. */
 export class RecordSaver {
   private newest?: Investigation;
-  private writing: Promise<void> = Promise.resolve();
+  private readonly queue = pLimit(1);
   private failure?: Error;
 
   constructor(private readonly file: string) {}
 
   save(record: Investigation): void {
     this.newest = record;
-    this.writing = this.writing.then(async () => {
+    void this.queue(async () => {
       if (this.newest !== record) return;
       this.failure = await writeRecord(this.file, record).then(
         () => undefined,
@@ -82,7 +83,7 @@ export class RecordSaver {
 
   /** Throws if the last record could not be saved. */
   async saved(): Promise<void> {
-    await this.writing;
-    if (this.failure) throw this.failure;
+    const failure = await this.queue(() => this.failure);
+    if (failure) throw failure;
   }
 }

@@ -1,7 +1,7 @@
 // What a run may need to ask its user. The terminal and the editor each answer in their own way.
 
 export interface Question {
-  kind: 'tracing' | 'sudo' | 'production' | 'writes' | 'host-key';
+  kind: 'tracing' | 'sudo' | 'production' | 'host-key';
   message: string;
   detail: string;
 }

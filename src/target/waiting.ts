@@ -30,14 +30,3 @@ export function ahead<T>(work: Promise<T>): Promise<T> {
   work.catch(ignore);
   return work;
 }
-
-/** Runs one piece of work at a time, in the order asked. */
-export class Turns {
-  private last: Promise<unknown> = Promise.resolve();
-
-  take<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.last.then(work);
-    this.last = result.catch(ignore);
-    return result;
-  }
-}

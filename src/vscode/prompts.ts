@@ -10,7 +10,6 @@ const CONSENT: Record<Question['kind'], string> = {
   tracing: 'Allow Tracing',
   sudo: 'Use sudo',
   production: 'Run on Production',
-  writes: 'Run and Roll Back',
   'host-key': 'Trust This Host',
 };
 

@@ -1,11 +1,11 @@
 // A database: one connection for the statement, and a second for watching it.
+import pLimit from 'p-limit';
 import type { TargetSummary } from '../../record/investigation';
 import { quoteLiteral } from '../../sql/tokens';
 import type { Witness } from '../host';
 import { OWN_QUERY_TIMEOUT_MS } from '../limits';
 import type { Database } from '../target';
 import type { Surroundings } from '../transport';
-import { Turns } from '../waiting';
 import type { Route } from './routes';
 import { findServer } from './server';
 import { beginSession } from './session';
@@ -38,7 +38,7 @@ export async function openDatabase(
   const ownRules = { timeoutMs: OWN_QUERY_TIMEOUT_MS, server: server.rules };
   const direct = connection.announcedPid === server.backend.pid;
   const watcher = new Watcher(login, !direct);
-  const sessions = new Turns();
+  const sessions = pLimit(1);
   let inSession = false;
   let ending = Promise.resolve();
 
@@ -72,11 +72,11 @@ export async function openDatabase(
       const useWatcher = (direct && (await watcher.isOpen())) || inSession;
       surroundings.signal.throwIfAborted();
       if (useWatcher) return watcher.query(query);
-      return sessions.take(() => ending.then(() => query(connection).result));
+      return sessions(() => ending.then(() => query(connection).result));
     },
 
     session: (work) =>
-      sessions.take(async () => {
+      sessions(async () => {
         // A pooler may change backends between transactions, so the next starts only when the last has ended.
         if (!direct) await ending;
         inSession = true;

@@ -1,10 +1,11 @@
 // The transaction in which the user's SQL runs: never committed, and under timeouts.
+import pLimit from 'p-limit';
 import { Failure, marked, Unavailable } from '../../errors';
 import type { PreparedStatement } from '../../sql/prepare';
 import { quoteLiteral } from '../../sql/tokens';
 import { IDLE_IN_TRANSACTION_TIMEOUT_MS, MAX_RESULT_BYTES, SILENCE_MS } from '../limits';
 import type { QueryResult } from '../target';
-import { ahead, ignore, Turns } from '../waiting';
+import { ahead, ignore } from '../waiting';
 import { isSqlError, type Connection, type Rows, type Values } from './connection';
 import {
   marginMs,
@@ -77,7 +78,7 @@ export async function limitedQuery(
  */
 export class Transaction {
   readonly timeouts: Timeouts;
-  private readonly turns = new Turns();
+  private readonly queue = pLimit(1);
   private readonly changed = new Map<string, string>();
   private begunAt = 0;
   private workedAt = performance.now();
@@ -120,7 +121,7 @@ export class Transaction {
 
   /** The undoing is sent along with the work, so no lock waits on the network. */
   undone<T>(work: () => Promise<T>): Promise<T> {
-    return this.turns.take(async () => {
+    return this.queue(async () => {
       const whole = this.rules.server.timeouts.transaction_timeout;
       if (whole && performance.now() - this.begunAt > marginMs(whole) / 4) await this.renew();
       clearTimeout(this.renewal);
@@ -190,7 +191,7 @@ export class Transaction {
     const delayMs = Math.min(whole?.ms ?? Infinity, idle?.ms ?? Infinity) / 3;
     // pgplumb's own limit on idling still holds.
     if (this.ended || performance.now() + delayMs > this.workedAt + IDLE_IN_TRANSACTION_TIMEOUT_MS) return;
-    this.renewal = setTimeout(() => void this.turns.take(() => this.renew()).catch(ignore), delayMs).unref();
+    this.renewal = setTimeout(() => void this.queue(() => this.renew()).catch(ignore), delayMs).unref();
   }
 }
 

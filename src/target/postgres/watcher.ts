@@ -1,8 +1,9 @@
 // The second connection, on which pgplumb's own queries run while the first holds the statement.
+import pLimit from 'p-limit';
 import { Failure, Unavailable } from '../../errors';
 import { POOL_WAIT_MS } from '../limits';
 import type { QueryResult } from '../target';
-import { ahead, ignore, Turns, within } from '../waiting';
+import { ahead, ignore, within } from '../waiting';
 import type { Connection } from './connection';
 import type { Login } from './login';
 
@@ -13,7 +14,7 @@ const NEEDED = 'Watching the statement needs a second connection';
 const POOL_EXHAUSTED = `${NEEDED}, and the pooler has no server connection to spare. Connect to PostgreSQL directly, or enlarge the pool.`;
 
 export class Watcher {
-  private readonly turns = new Turns();
+  private readonly queue = pLimit(1);
   private connection: Promise<Connection>;
   /** A query that was given up is still queued in the pooler. */
   private queued = false;
@@ -33,7 +34,7 @@ export class Watcher {
   }
 
   query(send: OwnQuery): Promise<QueryResult> {
-    return this.turns.take(async () => {
+    return this.queue(async () => {
       const connection = await this.connection.catch((error: unknown) => {
         if (error instanceof Failure && error.kind === 'cancelled') throw error;
         throw new Unavailable(

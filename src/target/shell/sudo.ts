@@ -1,15 +1,15 @@
 // Turns a shell into root's. The password goes to sudo's input when sudo asks for it, and nowhere else.
+import pLimit from 'p-limit';
 import { messageOf, Unavailable } from '../../errors';
 import { PASSWORD_ATTEMPTS } from '../limits';
 import type { Prompts } from '../prompts';
 import { sh, type Script } from '../quote';
-import { Turns } from '../waiting';
 import { ENVIRONMENT, type ShellChannel } from './channel';
 
 const PROMPT = '[pgplumb-sudo]';
 
 export class Sudo {
-  private readonly turns = new Turns();
+  private readonly queue = pLimit(1);
   private consented = false;
   private worked = false;
   private refusal?: Unavailable;
@@ -23,7 +23,7 @@ export class Sudo {
 
   /** Throws Unavailable. A refusal is remembered, so nobody is asked twice. */
   openRootShell(): Promise<ShellChannel> {
-    return this.turns.take(async () => {
+    return this.queue(async () => {
       if (this.refusal) throw this.refusal;
       try {
         await this.askConsent();
