@@ -95,11 +95,11 @@ export function showAnnotations({ context, annotations }: Services): void {
       async provideCodeActions(document, range, { diagnostics }) {
         if (!diagnostics.some(({ source }) => source === 'pgplumb')) return [];
         const placed = await annotationAt(document, range.start);
-        const aim = placed && { record: recordOf(placed) };
+        const args = placed && { record: recordOf(placed) };
         const commands = [
-          commandOf('openInvestigation', 'Show the evidence', aim),
-          commandOf('writeFindings', 'Write the findings as a comment', aim),
-          commandOf('clearAnnotations', 'Clear this annotation', aim),
+          commandOf('openInvestigation', 'Show the evidence', args),
+          commandOf('writeFindings', 'Write the findings as a comment', args),
+          commandOf('clearAnnotations', 'Clear this annotation', args),
         ];
         const kind = vscode.CodeActionKind.QuickFix;
         return placed && commands.map((command) => ({ title: command.title, kind, command }));

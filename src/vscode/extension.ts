@@ -1,7 +1,12 @@
 // Activation only wires things up. The engine, the schemas, pg, ssh2 and the SQL parser load on first use.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { COMMANDS, PLAYBOOK_COMMAND_PREFIX, type Aim, type CommandName } from '../workspace/command-ids';
+import {
+  COMMANDS,
+  PLAYBOOK_COMMAND_PREFIX,
+  type CommandArgs,
+  type CommandName,
+} from '../workspace/command-ids';
 import { History, RECORD_SUFFIX } from '../workspace/history';
 import { MarkStore } from '../workspace/mark-store';
 import { showAnnotations } from './annotation-views';
@@ -44,18 +49,18 @@ function createServices(context: vscode.ExtensionContext): Services {
 }
 
 /** An editor's menus pass the URI of what it shows. */
-function aimOf(argument: unknown): Aim {
+function argsOf(argument: unknown): CommandArgs {
   if (!(argument instanceof vscode.Uri)) return typeof argument === 'object' && argument ? argument : {};
   return argument.path.endsWith(RECORD_SUFFIX) ? { record: argument.toString() } : {};
 }
 
 function registerCommands(services: Services): void {
   const { subscriptions, extension } = services.context;
-  const register = (id: string, name: CommandName, preset: Aim = {}): void => {
+  const register = (id: string, name: CommandName, preset: CommandArgs = {}): void => {
     const run = (argument: unknown): Promise<void> =>
       reportingErrors(async () => {
         const { HANDLERS } = await import('./commands');
-        await HANDLERS[name](services, { ...aimOf(argument), ...preset });
+        await HANDLERS[name](services, { ...argsOf(argument), ...preset });
       });
     subscriptions.push(vscode.commands.registerCommand(id, run));
   };

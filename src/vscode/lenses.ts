@@ -36,16 +36,16 @@ function headlineCommand({ runs }: Services, placed: Placed): vscode.Command {
   const status = runs.get(record)?.run.record.status;
   const icon = placed.edited ? 'history' : VERDICT_ICONS[level].id;
   const liveIcon = status === 'running' ? 'loading~spin' : status === 'paused' ? 'debug-pause' : undefined;
-  const aim = { record: storedUri(record).toString(), place: finding && { finding: finding.id } };
-  const command = commandOf('openInvestigation', `$(${liveIcon ?? icon})\u00a0${lensText(placed)}`, aim);
+  const args = { record: storedUri(record).toString(), place: finding && { finding: finding.id } };
+  const command = commandOf('openInvestigation', `$(${liveIcon ?? icon})\u00a0${lensText(placed)}`, args);
   return { ...command, tooltip: 'Show the evidence' };
 }
 
 function actionCommands(document: vscode.TextDocument, { start, text }: Statement): vscode.Command[] {
-  const aim = { statement: { uri: document.uri.toString(), start, text } };
+  const args = { statement: { uri: document.uri.toString(), start, text } };
   return [
-    commandOf('investigate', 'Investigate', aim),
-    { ...commandOf('investigateWith', 'Playbook…', aim), tooltip: 'Investigate with another playbook' },
+    commandOf('investigate', 'Investigate', args),
+    { ...commandOf('investigateWith', 'Playbook…', args), tooltip: 'Investigate with another playbook' },
   ];
 }
 

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { messageOf } from '../errors';
 import type { Playbook } from '../playbook/playbook';
 import { inline, prose } from '../view/markdown/syntax';
-import { commandOf, type Aim } from '../workspace/command-ids';
+import { commandOf, type CommandArgs } from '../workspace/command-ids';
 import { PAGE_SIZE, type HistoryEntry } from '../workspace/history';
 import { label } from '../workspace/plain-text';
 import { isUnfinished, provenance, shortTime, subjectLine } from '../workspace/summary';
@@ -13,7 +13,7 @@ import { storedUri } from './records';
 import type { Services } from './services';
 
 /** A row's menus hand the row itself to their command. */
-type Row = Aim & { item: vscode.TreeItem; children?: () => Promise<Row[]> };
+type Row = CommandArgs & { item: vscode.TreeItem; children?: () => Promise<Row[]> };
 
 function tooltip(...paragraphs: string[]): vscode.MarkdownString {
   return new vscode.MarkdownString(paragraphs.join('\n\n'));
@@ -32,7 +32,7 @@ async function targetRows({ targets }: Services): Promise<Row[]> {
   const { describeRoute } = await import('../workspace/targets');
   const [list, current] = await Promise.all([targets.list(), targets.current()]);
   const rows = list.targets.map((target): Row => {
-    const aim = { target: target.name };
+    const args = { target: target.name };
     const isCurrent = target.name === current?.name;
     const item: vscode.TreeItem = {
       label: label(target.name),
@@ -40,9 +40,9 @@ async function targetRows({ targets }: Services): Promise<Row[]> {
       tooltip: isCurrent ? 'Investigations run here' : 'Click to run investigations here',
       iconPath: themeIcon({ id: isCurrent ? 'pass-filled' : 'circle-large-outline' }),
       contextValue: 'pgplumb.target',
-      command: commandOf('selectTarget', 'Select', aim),
+      command: commandOf('selectTarget', 'Select', args),
     };
-    return { ...aim, item };
+    return { ...args, item };
   });
   const edit = commandOf('editTargets', 'Edit');
   return [...rows, ...list.problems.map((problem) => ({ item: problemItem(problem, problem, edit) }))];
@@ -70,11 +70,11 @@ async function playbookRows({ playbooks }: Services): Promise<Row[]> {
 }
 
 function recordRow(entry: HistoryEntry, live: boolean): Row {
-  const aim = { record: storedUri(entry.name).toString() };
-  const command = commandOf('openInvestigation', 'Open', aim);
+  const args = { record: storedUri(entry.name).toString() };
+  const command = commandOf('openInvestigation', 'Open', args);
   if (!entry.summary) {
     const item = problemItem('Cannot be read', entry.error, command);
-    return { ...aim, item: { ...item, description: label(entry.name), contextValue: 'pgplumb.unreadable' } };
+    return { ...args, item: { ...item, description: label(entry.name), contextValue: 'pgplumb.unreadable' } };
   }
   const { summary } = entry;
   const { verdict, status } = summary;
@@ -91,7 +91,7 @@ function recordRow(entry: HistoryEntry, live: boolean): Row {
     contextValue: live ? 'pgplumb.run' : 'pgplumb.record',
     command,
   };
-  return { ...aim, item };
+  return { ...args, item };
 }
 
 /** The newest page, then folders of older ones, which are read only when opened. */

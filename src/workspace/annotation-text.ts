@@ -4,7 +4,7 @@ import { spanInFile } from '../sql/locate';
 import { formatFigure } from '../units';
 import { inline, prose } from '../view/markdown/syntax';
 import { counted, joined } from '../view/wording';
-import { commandLink, type Aim } from './command-ids';
+import { commandLink, type CommandArgs } from './command-ids';
 import type { Placed } from './marks';
 import { label } from './plain-text';
 import { provenance, type CostlyNode } from './summary';
@@ -70,8 +70,8 @@ export function noteText({ mark: { summary }, edited }: Placed): string {
   return label(joined([time, cause]) || verdict.headline, 50);
 }
 
-function link(text: string, name: Parameters<typeof commandLink>[0], aim: Aim): string {
-  return `[${text}](${commandLink(name, aim)})`;
+function link(text: string, name: Parameters<typeof commandLink>[0], args: CommandArgs): string {
+  return `[${text}](${commandLink(name, args)})`;
 }
 
 export function nodeHover(node: CostlyNode, record: string): string {

@@ -38,7 +38,7 @@ export type CommandName = (typeof COMMANDS)[number];
 export const PLAYBOOK_COMMAND_PREFIX = 'pgplumb.run.';
 
 /** What a lens, a link or a row of the side bar tells a command. The command asks for whatever else it needs. */
-export interface Aim {
+export interface CommandArgs {
   statement?: { uri: string; start: number; text: string };
   target?: string;
   playbook?: string;
@@ -52,14 +52,14 @@ export interface Aim {
 export function commandOf(
   name: CommandName,
   title: string,
-  aim: Aim = {},
-): { command: string; title: string; arguments: [Aim] } {
-  return { command: `pgplumb.${name}`, title, arguments: [aim] };
+  args: CommandArgs = {},
+): { command: string; title: string; arguments: [CommandArgs] } {
+  return { command: `pgplumb.${name}`, title, arguments: [args] };
 }
 
 /** Parentheses are escaped too, as they would end a Markdown link. */
-export function commandLink(name: CommandName, aim: Aim): string {
-  const query = encodeURIComponent(JSON.stringify([aim]))
+export function commandLink(name: CommandName, args: CommandArgs): string {
+  const query = encodeURIComponent(JSON.stringify([args]))
     .replaceAll('(', '%28')
     .replaceAll(')', '%29');
   return `command:pgplumb.${name}?${query}`;

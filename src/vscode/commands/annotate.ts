@@ -3,15 +3,15 @@ import * as vscode from 'vscode';
 import { Failure } from '../../errors';
 import { findingsCommentEdit } from '../../sql/comment';
 import { statementAt } from '../../sql/split';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { requireConsent } from '../notify';
 import { storedName } from '../records';
 import type { Services } from '../services';
 import { rangeOf, sqlEditor, statementsOf } from '../statements';
 
-/** The record aimed at, else the one on the statement at the cursor, else the file's only one. */
-async function annotatingRecord({ annotations }: Services, aim: Aim): Promise<string | undefined> {
-  if (aim.record) return storedName(vscode.Uri.parse(aim.record));
+/** The record in the arguments, else the one on the statement at the cursor, else the file's only one. */
+async function annotatingRecord({ annotations }: Services, args: CommandArgs): Promise<string | undefined> {
+  if (args.record) return storedName(vscode.Uri.parse(args.record));
   const editor = sqlEditor();
   if (!editor) return undefined;
   const { document, selection } = editor;
@@ -20,8 +20,8 @@ async function annotatingRecord({ annotations }: Services, aim: Aim): Promise<st
   return placed.find(({ statement }) => statement === here || placed.length === 1)?.mark.record;
 }
 
-export async function writeFindings(services: Services, aim: Aim): Promise<void> {
-  const name = await annotatingRecord(services, aim);
+export async function writeFindings(services: Services, args: CommandArgs): Promise<void> {
+  const name = await annotatingRecord(services, args);
   if ((await services.annotations.find(name))?.edited) {
     const detail = 'Its findings may no longer hold. Investigate it again for fresh ones.';
     await requireConsent('This statement was edited since it was measured.', detail, 'Write Them Anyway');
@@ -40,8 +40,8 @@ export async function writeFindings(services: Services, aim: Aim): Promise<void>
   }
 }
 
-/** One annotation if aimed at, else all in the file. Their records stay in the history. */
-export async function clearAnnotations({ annotations }: Services, { record }: Aim): Promise<void> {
+/** One annotation if the arguments name it, else all in the file. Their records stay in the history. */
+export async function clearAnnotations({ annotations }: Services, { record }: CommandArgs): Promise<void> {
   if (record) return annotations.forget(storedName(vscode.Uri.parse(record)));
   const editor = sqlEditor();
   if (!editor) throw new Failure('input', 'Open the .sql file whose annotations are to be cleared.');

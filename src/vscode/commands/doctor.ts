@@ -3,11 +3,11 @@ import * as vscode from 'vscode';
 import { diagnose, type Diagnosis } from '../../engine/doctor';
 import { inline, list } from '../../view/markdown/syntax';
 import { describeTarget } from '../../view/wording';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { withProgress } from '../notify';
 import { editorPrompts } from '../prompts';
 import type { Services } from '../services';
-import { aimedTarget } from './pick-target';
+import { chosenTarget } from './pick-target';
 
 function report({ target, checks }: Diagnosis): string {
   const section = (heading: string, wanted: boolean): string[] => {
@@ -22,8 +22,8 @@ function report({ target, checks }: Diagnosis): string {
   );
 }
 
-export async function doctor(services: Services, aim: Aim): Promise<void> {
-  const target = await aimedTarget(services, aim);
+export async function doctor(services: Services, args: CommandArgs): Promise<void> {
+  const target = await chosenTarget(services, args);
   const prompts = editorPrompts(services.context.secrets);
   const diagnosis = await withProgress(`Checking ${target.name}`, (signal) =>
     diagnose(target, { prompts, signal }),

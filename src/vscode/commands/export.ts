@@ -4,11 +4,11 @@ import * as vscode from 'vscode';
 import { exportedRecord, type Format } from '../../app/export';
 import type { Investigation } from '../../record/investigation';
 import { saveText } from '../../save';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { answered, inform } from '../notify';
 import { recordAt } from '../records';
 import type { Services } from '../services';
-import { aimedRecord } from './pick-record';
+import { chosenRecord } from './pick-record';
 
 interface FormatItem extends vscode.QuickPickItem {
   ending: string;
@@ -54,8 +54,8 @@ async function save(record: Investigation, { ending }: FormatItem, text: string)
   void inform(`Saved ${vscode.workspace.asRelativePath(uri)}.`);
 }
 
-export async function exportRecord(services: Services, aim: Aim): Promise<void> {
-  const record = await recordAt(services.runs, await aimedRecord(services, aim, 'Export an investigation'));
+export async function exportRecord(services: Services, args: CommandArgs): Promise<void> {
+  const record = await recordAt(services.runs, await chosenRecord(services, args, 'Export an investigation'));
   const item = await pick(FORMATS, 'Export as');
   const redacted = (await pick([REDACTED, COMPLETE], 'What may the export hold?')) === REDACTED;
   const text = await exportedRecord(record, { format: item.format, redact: redacted });

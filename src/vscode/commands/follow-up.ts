@@ -4,13 +4,13 @@ import { Failure } from '../../errors';
 import type { Investigation } from '../../record/investigation';
 import { hashOf } from '../../sql/anchor';
 import { statementInSelection } from '../../sql/subject';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { requireConsent } from '../notify';
 import { recordAt, storedName } from '../records';
 import type { Services } from '../services';
-import { aimedRecord } from './pick-record';
+import { chosenRecord } from './pick-record';
 import { inFile, type StatementInFile } from './pick-subject';
-import { aimedTarget } from './pick-target';
+import { chosenTarget } from './pick-target';
 import { sourceOf, type Source } from './source';
 import { startRun } from './start-run';
 
@@ -39,7 +39,7 @@ async function followUp(services: Services, uri: vscode.Uri, playbookId?: string
   const subject = current?.subject ?? record.subject;
 
   const same = storedName(uri) === undefined ? undefined : await services.targets.named(record.target?.name);
-  const target = same ?? (await aimedTarget(services, {}));
+  const target = same ?? (await chosenTarget(services, {}));
   if (!same) {
     const what = subject.kind === 'statement' ? [...(subject.settings ?? []), subject.sql].join(';\n') : '';
     const detail = `The investigation was made on ${record.target?.name ?? 'another target'}.\n\n${what}`;
@@ -52,8 +52,8 @@ export async function runDeeper(services: Services, uri: vscode.Uri, playbookId:
   await followUp(services, uri, playbookId);
 }
 
-export async function runAgain(services: Services, aim: Aim): Promise<void> {
-  const uri = await aimedRecord(services, aim, 'Run again and compare');
+export async function runAgain(services: Services, args: CommandArgs): Promise<void> {
+  const uri = await chosenRecord(services, args, 'Run again and compare');
   const after = await followUp(services, uri);
   if (after.status === 'done')
     await services.panels.showComparison(await recordAt(services.runs, uri), after);

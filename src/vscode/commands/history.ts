@@ -1,21 +1,21 @@
 // Opening, comparing and deleting past investigations.
 import * as vscode from 'vscode';
 import { Failure } from '../../errors';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { provenance } from '../../workspace/summary';
 import { requireConsent } from '../notify';
 import { recordAt, storedName } from '../records';
 import type { Services } from '../services';
-import { aimedRecord, pickRecord } from './pick-record';
+import { chosenRecord, pickRecord } from './pick-record';
 
-export async function openInvestigation(services: Services, { record, place }: Aim): Promise<void> {
+export async function openInvestigation(services: Services, { record, place }: CommandArgs): Promise<void> {
   const uri = record ? vscode.Uri.parse(record) : await pickRecord(services, 'Open an investigation');
   await services.panels.show(uri, { place });
 }
 
 /** The earlier of the two is "before", whichever was picked first. */
-export async function compare(services: Services, aim: Aim): Promise<void> {
-  const first = await aimedRecord(services, aim, 'Compare: the first investigation');
+export async function compare(services: Services, args: CommandArgs): Promise<void> {
+  const first = await chosenRecord(services, args, 'Compare: the first investigation');
   const second = await pickRecord(services, 'Compare with', first);
   const [a, b] = await Promise.all([recordAt(services.runs, first), recordAt(services.runs, second)]);
   await (a.startedAt <= b.startedAt
@@ -23,9 +23,9 @@ export async function compare(services: Services, aim: Aim): Promise<void> {
     : services.panels.showComparison(b, a));
 }
 
-export async function deleteInvestigation(services: Services, aim: Aim): Promise<void> {
+export async function deleteInvestigation(services: Services, args: CommandArgs): Promise<void> {
   const { runs, panels } = services;
-  const uri = await aimedRecord(services, aim, 'Delete an investigation');
+  const uri = await chosenRecord(services, args, 'Delete an investigation');
   const name = storedName(uri);
   if (name === undefined) {
     throw new Failure(
@@ -41,7 +41,7 @@ export async function deleteInvestigation(services: Services, aim: Aim): Promise
   await services.annotations.forget(name);
 }
 
-export async function cancel({ runs }: Services, { record }: Aim): Promise<void> {
+export async function cancel({ runs }: Services, { record }: CommandArgs): Promise<void> {
   const name = record === undefined ? undefined : storedName(vscode.Uri.parse(record));
   await (name === undefined ? runs.cancelAll() : runs.cancel(name));
 }

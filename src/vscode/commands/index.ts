@@ -1,5 +1,5 @@
 // What each command does. This module and all behind it load at the first command, not at activation.
-import type { Aim, CommandName } from '../../workspace/command-ids';
+import type { CommandArgs, CommandName } from '../../workspace/command-ids';
 import { learn, openAsLesson } from '../lessons/commands';
 import { forgetPasswords } from '../prompts';
 import type { Services } from '../services';
@@ -17,10 +17,10 @@ import { editParameters } from './parameters';
 import { removeTarget, selectTarget } from './pick-target';
 import { openPastedPlan, openPlanFile } from './saved-plan';
 
-export const HANDLERS: Record<CommandName, (services: Services, aim: Aim) => Promise<unknown>> = {
+export const HANDLERS: Record<CommandName, (services: Services, args: CommandArgs) => Promise<unknown>> = {
   investigate,
   investigateWith,
-  investigateStepByStep: (services, aim) => investigateWith(services, aim, true),
+  investigateStepByStep: (services, args) => investigateWith(services, args, true),
   investigateAll,
   investigateRunning,
   cancel,

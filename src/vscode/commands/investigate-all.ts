@@ -5,7 +5,7 @@ import { canInvestigate } from '../../sql/investigable';
 import { subjectOf } from '../../sql/subject';
 import type { Prompts } from '../../target/prompts';
 import { counted } from '../../view/wording';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import type { Ranked } from '../../workspace/ranking';
 import { summarize } from '../../workspace/summary';
 import { requireConsent, withProgress } from '../notify';
@@ -15,7 +15,7 @@ import type { Services } from '../services';
 import { sqlEditor, statementsOf } from '../statements';
 import { defaultPlaybook } from './investigate';
 import { parameterValues } from './parameters';
-import { aimedTarget } from './pick-target';
+import { chosenTarget } from './pick-target';
 import { createRun, writeOf, type RunRequest } from './start-run';
 
 /** More than this is easily a click in the wrong file. */
@@ -61,7 +61,7 @@ async function investigateOne(
   return { result: { record: name, summary: summarize(record) } };
 }
 
-export async function investigateAll(services: Services, aim: Aim): Promise<void> {
+export async function investigateAll(services: Services, args: CommandArgs): Promise<void> {
   const document = sqlEditor()?.document;
   const statements = document ? statementsOf(document).filter(canInvestigate) : [];
   if (!document || statements.length === 0) {
@@ -69,7 +69,7 @@ export async function investigateAll(services: Services, aim: Aim): Promise<void
   }
   const text = document.getText();
   const playbook = await defaultPlaybook(services);
-  const target = await aimedTarget(services, aim);
+  const target = await chosenTarget(services, args);
   if (statements.length > ASK_ABOVE) {
     const message = `Investigate ${counted(statements.length, 'statement')} on ${target.name}?`;
     await requireConsent(

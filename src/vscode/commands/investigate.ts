@@ -3,14 +3,14 @@ import * as vscode from 'vscode';
 import { Failure } from '../../errors';
 import type { Playbook } from '../../playbook/playbook';
 import type { Subject } from '../../record/subject';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { label } from '../../workspace/plain-text';
 import { answered } from '../notify';
 import type { Services } from '../services';
 import { parameterValues } from './parameters';
 import { pickRunning } from './pick-running';
-import { aimedStatement, requireStatement, type StatementInFile } from './pick-subject';
-import { aimedTarget } from './pick-target';
+import { chosenStatement, requireStatement, type StatementInFile } from './pick-subject';
+import { chosenTarget } from './pick-target';
 import { startRun } from './start-run';
 
 type Choice = vscode.QuickPickItem & { playbook?: Playbook };
@@ -38,28 +38,39 @@ function pick(choices: Choice[], title: string): Promise<Choice> {
 }
 
 /** With no statement in sight, a playbook that can watch something else asks what to watch. */
-async function run(services: Services, aim: Aim, playbook: Playbook, stepByStep?: boolean): Promise<void> {
+async function run(
+  services: Services,
+  args: CommandArgs,
+  playbook: Playbook,
+  stepByStep?: boolean,
+): Promise<void> {
   const watchable = playbook.subjects.some((kind) => kind !== 'statement' && kind !== 'plan');
   let statement: StatementInFile | undefined;
   if (playbook.subjects.includes('statement')) {
-    statement = await (watchable ? aimedStatement(aim) : requireStatement(aim));
+    statement = await (watchable ? chosenStatement(args) : requireStatement(args));
   } else if (!watchable) {
     throw new Failure('input', `The playbook ${playbook.id} reads saved plans. Use "Open Plan File".`);
   }
-  const target = await aimedTarget(services, aim);
+  const target = await chosenTarget(services, args);
   const subject: Subject = statement?.subject ?? (await pickRunning(services, target, playbook.subjects));
   stepByStep ??= setting('stepByStep', false);
   await startRun(services, { playbook, subject, target, document: statement?.document, stepByStep });
 }
 
-export async function investigate(services: Services, aim: Aim): Promise<void> {
-  const playbook = await (aim.playbook ? services.playbooks.withId(aim.playbook) : defaultPlaybook(services));
-  await run(services, aim, playbook);
+export async function investigate(services: Services, args: CommandArgs): Promise<void> {
+  const playbook = await (args.playbook
+    ? services.playbooks.withId(args.playbook)
+    : defaultPlaybook(services));
+  await run(services, args, playbook);
 }
 
-export async function investigateWith(services: Services, aim: Aim, stepByStep?: true): Promise<void> {
-  if (aim.playbook) return run(services, aim, await services.playbooks.withId(aim.playbook), stepByStep);
-  const statement = await aimedStatement(aim);
+export async function investigateWith(
+  services: Services,
+  args: CommandArgs,
+  stepByStep?: true,
+): Promise<void> {
+  if (args.playbook) return run(services, args, await services.playbooks.withId(args.playbook), stepByStep);
+  const statement = await chosenStatement(args);
   const choices = playbookChoices(await services.playbooks.suitedTo(statement ? 'statement' : 'backend'));
   const extras = [
     ...(stepByStep ? [] : [STEP_BY_STEP]),
@@ -69,15 +80,15 @@ export async function investigateWith(services: Services, aim: Aim, stepByStep?:
   const title = stepByStep ? 'Investigate step by step with' : 'Investigate with';
   const choice = await pick([...extras, separator, ...choices], title);
 
-  if (choice.playbook) return run(services, aim, choice.playbook, stepByStep);
+  if (choice.playbook) return run(services, args, choice.playbook, stepByStep);
   if (choice === CHANGE_PARAMETERS && statement) {
     await parameterValues(services, statement.subject, { askAgain: true });
   }
-  await investigateWith(services, aim, choice === STEP_BY_STEP || stepByStep);
+  await investigateWith(services, args, choice === STEP_BY_STEP || stepByStep);
 }
 
-export async function investigateRunning(services: Services, aim: Aim): Promise<void> {
-  const target = await aimedTarget(services, aim);
+export async function investigateRunning(services: Services, args: CommandArgs): Promise<void> {
+  const target = await chosenTarget(services, args);
   const subject = await pickRunning(services, target, ['backend', 'process', 'host']);
   const choices = playbookChoices(await services.playbooks.suitedTo(subject.kind));
   const { playbook } = await pick(choices, 'Investigate with');

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { Failure } from '../../errors';
 import { installedFile } from '../../installation';
 import { playbookSchema } from '../../playbook/schema';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { answered } from '../notify';
 import { PLAYBOOK_FOLDER } from '../playbooks';
 import type { Services } from '../services';
@@ -43,12 +43,12 @@ export async function newPlaybook({ playbooks }: Services): Promise<void> {
 }
 
 /** A built-in playbook opens read-only, since an update would undo any change to it. */
-export async function openPlaybook({ playbooks, documents }: Services, aim: Aim): Promise<void> {
+export async function openPlaybook({ playbooks, documents }: Services, args: CommandArgs): Promise<void> {
   const pick = async (): Promise<string> => {
     const choices = playbookChoices(await playbooks.all());
     return (await answered(vscode.window.showQuickPick(choices, { title: 'Open a playbook' }))).playbook.id;
   };
-  const playbook = await playbooks.withId(aim.playbook ?? (await pick()));
+  const playbook = await playbooks.withId(args.playbook ?? (await pick()));
   const own = (await playbooks.own()).find((candidate) => candidate.playbook === playbook);
   const uri = own?.uri ?? documents.publish(`${playbook.id}.yaml`, await readFile(playbook.file, 'utf8'));
   await vscode.window.showTextDocument(uri);

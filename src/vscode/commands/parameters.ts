@@ -5,7 +5,7 @@ import { Failure } from '../../errors';
 import type { Playbook } from '../../playbook/playbook';
 import type { StatementSubject, Subject } from '../../record/subject';
 import { loggedBindsOf, namesNeededToPlan, writtenValue } from '../../sql/parameters';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { parameterKey, parameterLabel } from '../../workspace/parameter-keys';
 import { label, unlinked } from '../../workspace/plain-text';
 import { answered } from '../notify';
@@ -54,8 +54,8 @@ export async function parameterValues(
   return Object.fromEntries(values);
 }
 
-export async function editParameters(services: Services, aim: Aim): Promise<void> {
-  const { subject } = await requireStatement(aim);
+export async function editParameters(services: Services, args: CommandArgs): Promise<void> {
+  const { subject } = await requireStatement(args);
   if (!subject.parameterNames) throw new Failure('input', 'This statement has no parameters.');
   await parameterValues(services, subject, { askAgain: true });
 }

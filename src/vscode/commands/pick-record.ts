@@ -1,7 +1,7 @@
 // Which investigation a command is about.
 import * as vscode from 'vscode';
 import { Failure } from '../../errors';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { label } from '../../workspace/plain-text';
 import { provenance, subjectLine } from '../../workspace/summary';
 import { VERDICT_ICONS } from '../icons';
@@ -51,8 +51,12 @@ export async function pickRecord(
   }
 }
 
-/** The one aimed at, else the one whose panel has the focus, else the user's pick. */
-export async function aimedRecord(services: Services, { record }: Aim, title: string): Promise<vscode.Uri> {
+/** The one in the arguments, else the one whose panel has the focus, else the user's pick. */
+export async function chosenRecord(
+  services: Services,
+  { record }: CommandArgs,
+  title: string,
+): Promise<vscode.Uri> {
   if (record !== undefined) return vscode.Uri.parse(record);
   const active = services.panels.active();
   if (active) return active;

@@ -4,7 +4,7 @@ import { Failure } from '../../errors';
 import type { StatementSubject } from '../../record/subject';
 import { statementAt, type Statement } from '../../sql/split';
 import { statementInSelection, subjectOf } from '../../sql/subject';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { sourceName } from '../records';
 import { sqlEditor, statementsOf } from '../statements';
 
@@ -18,7 +18,11 @@ export function inFile(document: vscode.TextDocument, statement: Statement): Sta
 }
 
 /** A lens lags behind typing, so its offset alone could name another statement. */
-async function underLens({ uri, start, text }: NonNullable<Aim['statement']>): Promise<StatementInFile> {
+async function underLens({
+  uri,
+  start,
+  text,
+}: NonNullable<CommandArgs['statement']>): Promise<StatementInFile> {
   const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
   const statements = statementsOf(document);
   const distance = (statement: Statement): number => Math.abs(statement.start - start);
@@ -31,8 +35,8 @@ async function underLens({ uri, start, text }: NonNullable<Aim['statement']>): P
 }
 
 /** Undefined when no SQL is in sight. A selection counts in any language, as SQL is often a string in code. */
-export async function aimedStatement(aim: Aim): Promise<StatementInFile | undefined> {
-  if (aim.statement) return underLens(aim.statement);
+export async function chosenStatement(args: CommandArgs): Promise<StatementInFile | undefined> {
+  if (args.statement) return underLens(args.statement);
   const active = vscode.window.activeTextEditor;
   const editor = active && !active.selection.isEmpty ? active : sqlEditor();
   if (!editor) return undefined;
@@ -52,8 +56,8 @@ export async function aimedStatement(aim: Aim): Promise<StatementInFile | undefi
   return statement && inFile(document, statement);
 }
 
-export async function requireStatement(aim: Aim): Promise<StatementInFile> {
-  const statement = await aimedStatement(aim);
+export async function requireStatement(args: CommandArgs): Promise<StatementInFile> {
+  const statement = await chosenStatement(args);
   if (statement) return statement;
   throw new Failure('input', 'Open a .sql file and put the cursor in a statement, or select one.');
 }

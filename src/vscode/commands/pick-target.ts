@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { Failure } from '../../errors';
 import type { TargetConfig } from '../../target/config';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { label } from '../../workspace/plain-text';
 import { describeRoute } from '../../workspace/targets';
 import { answered, requireConsent } from '../notify';
@@ -40,23 +40,24 @@ async function pickTarget(services: Services): Promise<TargetConfig> {
   return choice.target;
 }
 
-/** The one aimed at, else the current one, else the user's pick, which may be a new one. */
-export async function aimedTarget(services: Services, aim: Aim): Promise<TargetConfig> {
+/** The one in the arguments, else the current one, else the user's pick, which may be a new one. */
+export async function chosenTarget(services: Services, args: CommandArgs): Promise<TargetConfig> {
   const { targets } = services;
   return (
-    (await (aim.target === undefined ? targets.current() : targets.named(aim.target))) ?? pickTarget(services)
+    (await (args.target === undefined ? targets.current() : targets.named(args.target))) ??
+    pickTarget(services)
   );
 }
 
-export async function selectTarget(services: Services, { target }: Aim): Promise<void> {
+export async function selectTarget(services: Services, { target }: CommandArgs): Promise<void> {
   await (target === undefined ? pickTarget(services) : services.targets.select(target));
 }
 
-export async function removeTarget({ targets }: Services, aim: Aim): Promise<void> {
+export async function removeTarget({ targets }: Services, args: CommandArgs): Promise<void> {
   const choices = (await targets.list()).targets.map((target) => choiceOf(target));
   if (choices.length === 0) throw new Failure('input', 'There is no target to remove.');
   const name =
-    aim.target ??
+    args.target ??
     (await answered(vscode.window.showQuickPick(choices, { title: 'Remove a target' }))).target?.name;
   if (name === undefined) return;
   await requireConsent(

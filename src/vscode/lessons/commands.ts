@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { Failure } from '../../errors';
 import { type Case, listCases, loadCase, recordingFile } from '../../lesson/cases';
 import { lessonIn } from '../../record/lesson';
-import type { Aim } from '../../workspace/command-ids';
+import type { CommandArgs } from '../../workspace/command-ids';
 import { answered } from '../notify';
 import { recordAt } from '../records';
 import type { Services } from '../services';
@@ -24,9 +24,9 @@ async function pickCase({ context }: Services, cases: Case[]): Promise<Case> {
   return (await answered(vscode.window.showQuickPick(items, { placeHolder }))).script;
 }
 
-export async function learn(services: Services, aim: Aim): Promise<void> {
+export async function learn(services: Services, args: CommandArgs): Promise<void> {
   const cases = await listCases();
-  const script = cases.find(({ id }) => id === aim.case) ?? (await pickCase(services, cases));
+  const script = cases.find(({ id }) => id === args.case) ?? (await pickCase(services, cases));
   showLesson(services, {
     lesson: await loadCase(script),
     record: vscode.Uri.file(recordingFile(script.id, 'faulty')),
@@ -39,9 +39,9 @@ async function pickRecordFile(): Promise<vscode.Uri> {
   return answered(vscode.window.showOpenDialog(options).then((files) => files?.[0]));
 }
 
-export async function openAsLesson(services: Services, aim: Aim): Promise<void> {
-  const uri = aim.record
-    ? vscode.Uri.parse(aim.record)
+export async function openAsLesson(services: Services, args: CommandArgs): Promise<void> {
+  const uri = args.record
+    ? vscode.Uri.parse(args.record)
     : (services.panels.active() ?? (await pickRecordFile()));
   const lesson = lessonIn(await recordAt(services.runs, uri));
   if (!lesson) {
