@@ -16,7 +16,7 @@ import { Commands } from './shell/commands';
 import { containerOf } from './shell/prefix';
 import { sshTransport } from './ssh/transport';
 import type { Target } from './target';
-import type { Surroundings, Transport } from './transport';
+import type { TargetRuntime, Transport } from './transport';
 import { ahead, ignore, unlessAborted } from './waiting';
 
 export interface ConnectOptions {
@@ -39,8 +39,8 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
   const container = containerOf(config);
   const shell = config.ssh !== undefined ? 'ssh' : config.local || container ? 'local' : 'none';
   const { statement, needsDatabase } = options;
-  const surroundings = surround(options);
-  const { signal } = surroundings;
+  const runtime = createRuntime(options);
+  const { signal } = runtime;
   const timeoutMs = Math.ceil(1000 * (config.statementTimeoutSeconds ?? 0)) || DEFAULT_STATEMENT_TIMEOUT_MS;
 
   let transport: Transport | undefined;
@@ -49,7 +49,7 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
   let refusal: Failure | undefined;
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
-    surroundings.end(new Failure('cancelled', 'The connection was closed.'));
+    runtime.end(new Failure('cancelled', 'The connection was closed.'));
     return (closing ??= Promise.allSettled([database?.close(), commands?.close()]).then(() =>
       transport?.close(),
     ));
@@ -58,14 +58,14 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
   try {
     const wantsDatabase = needsDatabase || statement || config.db !== undefined || shell === 'none';
     const elsewhere = shell === 'ssh' || container !== undefined;
-    const settings = wantsDatabase ? await readSettings(config.db, surroundings.env, elsewhere) : undefined;
+    const settings = wantsDatabase ? await readSettings(config.db, runtime.env, elsewhere) : undefined;
     if (config.production) await unlessAborted(signal, confirmProduction(config, options));
-    transport = await openTransport(config, surroundings);
-    const engine = engineContextOf(config, transport, surroundings.env);
+    transport = await openTransport(config, runtime);
+    const engine = engineContextOf(config, transport, runtime.env);
     const way = [transport.destination?.route, config.exec ?? container?.name];
     const route = async (): Promise<string> =>
       [...way, ...Object.values(await engine)].filter(Boolean).join(' ');
-    const beyond = { ...surroundings, prompts: promptsAlong(route, surroundings.prompts) };
+    const beyond = { ...runtime, prompts: promptsAlong(route, runtime.prompts) };
     const name = container?.name ?? transport.name;
     const place = {
       transport,
@@ -133,12 +133,12 @@ async function seesSessions(commands: Commands | undefined): Promise<boolean> {
   return Boolean((await commands?.run({ script: SESSION_STATES }).catch(ignore))?.output.trim());
 }
 
-function openTransport(config: TargetConfig, surroundings: Surroundings): Promise<Transport> {
-  if (config.ssh === undefined) return Promise.resolve(localTransport(surroundings));
-  return sshTransport(config.ssh, config.sshConfig, surroundings);
+function openTransport(config: TargetConfig, runtime: TargetRuntime): Promise<Transport> {
+  if (config.ssh === undefined) return Promise.resolve(localTransport(runtime));
+  return sshTransport(config.ssh, config.sshConfig, runtime);
 }
 
-function surround({ prompts, signal, env = process.env }: ConnectOptions): Surroundings {
+function createRuntime({ prompts, signal, env = process.env }: ConnectOptions): TargetRuntime {
   const lifetime = new AbortController();
   setMaxListeners(0, lifetime.signal);
   const cancel = (): void => lifetime.abort(new Failure('cancelled', 'The run was cancelled.'));

@@ -3,10 +3,10 @@ import os from 'node:os';
 import { dialDirectly } from './dial';
 import { pipesOf, startProcess } from './programs';
 import { ShellChannel } from './shell/channel';
-import type { Surroundings, Transport } from './transport';
+import type { TargetRuntime, Transport } from './transport';
 import { ignore } from './waiting';
 
-export function localTransport({ env, signal }: Surroundings): Transport {
+export function localTransport({ env, signal }: TargetRuntime): Transport {
   return {
     name: os.hostname(),
     user: localUser(env),

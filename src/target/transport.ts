@@ -23,7 +23,7 @@ export interface Transport {
 export class ForwardingRefused extends Error {}
 
 /** What every part of one target shares. */
-export interface Surroundings {
+export interface TargetRuntime {
   prompts: Prompts;
   env: NodeJS.ProcessEnv;
   /** Aborts, with a Failure as its reason, on cancel, on close and when the link is lost. */

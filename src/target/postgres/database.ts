@@ -5,7 +5,7 @@ import { quoteLiteral } from '../../sql/tokens';
 import type { Witness } from '../host';
 import { OWN_QUERY_TIMEOUT_MS } from '../limits';
 import type { Database } from '../target';
-import type { Surroundings } from '../transport';
+import type { TargetRuntime } from '../transport';
 import type { Route } from './routes';
 import { findServer } from './server';
 import { beginSession } from './session';
@@ -23,9 +23,9 @@ export async function openDatabase(
   routes: readonly Route[],
   settings: Settings,
   run: Omit<Rules, 'server'>,
-  surroundings: Surroundings,
+  runtime: TargetRuntime,
 ): Promise<OpenDatabase> {
-  const { login, connection, server } = await findServer(routes, settings, surroundings);
+  const { login, connection, server } = await findServer(routes, settings, runtime);
   // LOCAL, as a pooler takes no start-up options. It comes first, so that a SET in the file still holds.
   const searchPath = settings.search_path
     ? [`SELECT FROM pg_catalog.set_config('search_path', ${quoteLiteral(settings.search_path)}, true)`]
@@ -70,7 +70,7 @@ export async function openDatabase(
       const query = ownQuery(sql, values);
       // Behind a pooler in session mode, the first connection may hold the only backend for good.
       const useWatcher = (direct && (await watcher.isOpen())) || inSession;
-      surroundings.signal.throwIfAborted();
+      runtime.signal.throwIfAborted();
       if (useWatcher) return watcher.query(query);
       return sessions(() => ending.then(() => query(connection).result));
     },

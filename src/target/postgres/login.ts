@@ -5,7 +5,7 @@ import pg from 'pg';
 import { Failure, type Hide, marked, messageOf } from '../../errors';
 import { networkReason } from '../dial';
 import { CONNECT_TIMEOUT_MS, PASSWORD_ATTEMPTS } from '../limits';
-import type { Surroundings } from '../transport';
+import type { TargetRuntime } from '../transport';
 import { ignore, unlessAborted, within } from '../waiting';
 import { guardAuthentication } from './authentication';
 import { Connection } from './connection';
@@ -31,7 +31,7 @@ export class Login {
   constructor(
     readonly route: Route,
     private readonly settings: Settings,
-    private readonly surroundings: Surroundings,
+    private readonly runtime: TargetRuntime,
   ) {
     const byMode: Record<string, boolean[]> = {
       disable: [false],
@@ -57,7 +57,7 @@ export class Login {
           key: `postgres:${user}@${description}`,
           prompt: `Password for ${user} at ${description}`,
         };
-        const { prompts, signal } = this.surroundings;
+        const { prompts, signal } = this.runtime;
         const mayAsk = asked < PASSWORD_ATTEMPTS;
         this.password = mayAsk
           ? await unlessAborted(signal, prompts.secret({ ...request, retry: asked > 0 }))
@@ -95,7 +95,7 @@ export class Login {
   }
 
   private async attempt(encrypted: boolean): Promise<Connection> {
-    const { signal } = this.surroundings;
+    const { signal } = this.runtime;
     const opened: Duplex[] = [];
     const handshake = async (): Promise<Connection> => {
       const socket = await this.dial(encrypted, opened);
@@ -131,7 +131,7 @@ export class Login {
   }
 
   private async dial(encrypted: boolean, opened: Duplex[]): Promise<Duplex> {
-    const options = encrypted && (await tlsOptions(this.settings, this.surroundings.env));
+    const options = encrypted && (await tlsOptions(this.settings, this.runtime.env));
     const socket = await this.route.dial();
     opened.push(socket);
     if (!options) return socket;

@@ -2,7 +2,7 @@
 import { Failure, messageOf, Unavailable } from '../../errors';
 import { OWN_QUERY_TIMEOUT_MS } from '../limits';
 import type { Backend } from '../processes';
-import type { Surroundings } from '../transport';
+import type { TargetRuntime } from '../transport';
 import { ahead } from '../waiting';
 import type { Connection } from './connection';
 import { Login, Unreachable } from './login';
@@ -39,13 +39,13 @@ const SUITS: Record<string, (server: Server) => boolean> = {
 export async function findServer(
   routes: readonly Route[],
   settings: Settings,
-  surroundings: Surroundings,
+  runtime: TargetRuntime,
 ): Promise<{ login: Login; connection: Connection; server: Server }> {
   const wanted = settings.target_session_attrs ?? 'any';
   const reasons = new Map<string, string>();
   for (const kind of wanted === 'prefer-standby' ? ['standby', 'any'] : [wanted]) {
     for (const route of routes) {
-      const login = new Login(route, settings, surroundings);
+      const login = new Login(route, settings, runtime);
       try {
         const connection = await login.open();
         const server = await describeServer(connection);

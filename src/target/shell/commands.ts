@@ -3,7 +3,7 @@ import { Failure, messageOf, Unavailable } from '../../errors';
 import { CLOSE_TIMEOUT_MS, COMMAND_TIMEOUT_MS, MAX_OUTPUT_BYTES, SILENCE_MS } from '../limits';
 import { quote, sh } from '../quote';
 import type { Command, CommandResult, Job, Shell } from '../target';
-import type { Surroundings, Transport } from '../transport';
+import type { TargetRuntime, Transport } from '../transport';
 import { ahead, ignore, unlessAborted, within } from '../waiting';
 import { NO_ANSWER, type ShellChannel } from './channel';
 import { CappedText, ReadyFilter } from './output';
@@ -33,11 +33,11 @@ export class Commands implements Shell {
 
   constructor(
     private readonly place: Place,
-    private readonly surroundings: Surroundings,
+    private readonly runtime: TargetRuntime,
     userShells = USER_SHELLS,
   ) {
     this.userShells = new ShellPool(() => this.openShell(), userShells);
-    surroundings.signal.addEventListener('abort', () => this.hangUp());
+    runtime.signal.addEventListener('abort', () => this.hangUp());
     this.machine = ahead(surveyMachine(this));
   }
 
@@ -55,7 +55,7 @@ export class Commands implements Shell {
     const { prefix, transport, jobTimeoutMs } = this.place;
     if (!prefix) return undefined;
     const place = { transport, name: transport.name, jobTimeoutMs };
-    return (this.outer ??= new Commands(place, this.surroundings, USER_SHELLS - 1));
+    return (this.outer ??= new Commands(place, this.runtime, USER_SHELLS - 1));
   }
 
   async run(command: Command): Promise<CommandResult> {
@@ -82,7 +82,7 @@ export class Commands implements Shell {
     for (const channel of this.channels) channel.hangUp();
   }
 
-  /** Waits until the far side has cleaned up, which the surroundings' signal has told it to do. */
+  /** Waits until the far side has cleaned up, which the runtime's signal has told it to do. */
   async close(): Promise<void> {
     const pipes = [...this.channels, ...(this.outer?.channels ?? [])].map((channel) => channel.pipes);
     await within<unknown>(CLOSE_TIMEOUT_MS, Promise.all(pipes.map(({ closed }) => closed)), ignore);
@@ -90,7 +90,7 @@ export class Commands implements Shell {
   }
 
   private async launch(command: Command, isJob: boolean): Promise<Job> {
-    const { signal } = this.surroundings;
+    const { signal } = this.runtime;
     const timeoutMs = command.timeoutMs ?? (isJob ? this.place.jobTimeoutMs : COMMAND_TIMEOUT_MS);
     const script = supervised(command, timeoutMs, isJob);
     const { pool, channel } = await this.borrow(command.root);
@@ -146,7 +146,7 @@ export class Commands implements Shell {
   }
 
   private async borrow(root: Command['root']): Promise<{ pool: ShellPool; channel: ShellChannel }> {
-    const { signal } = this.surroundings;
+    const { signal } = this.runtime;
     signal.throwIfAborted();
     try {
       const pool = root ? await this.poolForRoot() : this.userShells;
@@ -165,7 +165,7 @@ export class Commands implements Shell {
       throw new Unavailable(`This needs root on ${host}, where sudo is not installed. Connect as root.`);
     }
     if (!this.rootShells) {
-      const sudo = new Sudo({ user, host }, () => this.openShell(), this.surroundings.prompts);
+      const sudo = new Sudo({ user, host }, () => this.openShell(), this.runtime.prompts);
       this.rootShells = new ShellPool(() => sudo.openRootShell(), ROOT_SHELLS);
     }
     return this.rootShells;
@@ -173,7 +173,7 @@ export class Commands implements Shell {
 
   private async openShell(): Promise<ShellChannel> {
     const { transport, prefix, name } = this.place;
-    const { signal } = this.surroundings;
+    const { signal } = this.runtime;
     signal.throwIfAborted();
     const channel = await transport.openShell(prefix).catch((error: unknown) => {
       signal.throwIfAborted();

@@ -5,7 +5,7 @@ import { Failure } from '../../errors';
 import { networkReason } from '../dial';
 import { CONNECT_TIMEOUT_MS } from '../limits';
 import type { Prompts } from '../prompts';
-import type { Surroundings } from '../transport';
+import type { TargetRuntime } from '../transport';
 import { unlessAborted } from '../waiting';
 import { Credentials } from './credentials';
 import { verifyHostKey, type KnownKey } from './known-hosts';
@@ -51,7 +51,7 @@ export async function handshake(
   sock: Duplex,
   options: SshOptions,
   known: readonly KnownKey[],
-  surroundings: Surroundings,
+  runtime: TargetRuntime,
 ): Promise<ssh2.Client> {
   const client = new ssh2.Client();
   let timer: NodeJS.Timeout | undefined;
@@ -68,10 +68,10 @@ export async function handshake(
       return asking.finally(startClock);
     };
     const prompts: Prompts = {
-      confirm: (question) => offClock(surroundings.prompts.confirm(question)),
-      secret: (request) => offClock(surroundings.prompts.secret(request)),
+      confirm: (question) => offClock(runtime.prompts.confirm(question)),
+      secret: (request) => offClock(runtime.prompts.secret(request)),
     };
-    const credentials = new Credentials(options, prompts, surroundings.env);
+    const credentials = new Credentials(options, prompts, runtime.env);
     const authHandler: AuthHandlerMiddleware = (accepted, _partly, next) => {
       credentials
         .next(accepted)
@@ -108,7 +108,7 @@ export async function handshake(
     });
   });
   try {
-    await unlessAborted(surroundings.signal, loggedIn);
+    await unlessAborted(runtime.signal, loggedIn);
     return client;
   } catch (error) {
     sock.destroy();

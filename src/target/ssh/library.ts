@@ -5,7 +5,7 @@ import { Failure, messageOf } from '../../errors';
 import { dialDirectly, networkReason } from '../dial';
 import { pipesOf, socketOf, startProcess } from '../programs';
 import { ShellChannel, type Pipes } from '../shell/channel';
-import { ForwardingRefused, type Address, type Surroundings, type Transport } from '../transport';
+import { ForwardingRefused, type Address, type TargetRuntime, type Transport } from '../transport';
 import { ignore, unlessAborted, within } from '../waiting';
 import { connectTimeoutMs, handshake, linkLost, unreachable } from './handshake';
 import { knownKeys } from './known-hosts';
@@ -16,7 +16,7 @@ const ADMINISTRATIVELY_PROHIBITED = 1;
 /** Jump hosts, then the destination. */
 export type Hops = [...SshOptions[], SshOptions];
 
-export async function libraryTransport(hops: Hops, surroundings: Surroundings): Promise<Transport> {
+export async function libraryTransport(hops: Hops, runtime: TargetRuntime): Promise<Transport> {
   const { alias, user } = hops.at(-1) as SshOptions;
   const clients: Client[] = [];
   const sockets: Duplex[] = [];
@@ -27,15 +27,13 @@ export async function libraryTransport(hops: Hops, surroundings: Surroundings): 
   try {
     for (const hop of hops) {
       let complaint = '';
-      const socket = await reach(hop, clients.at(-1), surroundings, (text) => (complaint += text));
+      const socket = await reach(hop, clients.at(-1), runtime, (text) => (complaint += text));
       sockets.push(socket);
-      const client = await handshake(socket, hop, await knownKeys(hop), surroundings).catch(
-        (error: unknown) => {
-          throw complaint && socket.readableEnded
-            ? unreachable(hop, `its ProxyCommand said "${complaint.trim()}"`)
-            : error;
-        },
-      );
+      const client = await handshake(socket, hop, await knownKeys(hop), runtime).catch((error: unknown) => {
+        throw complaint && socket.readableEnded
+          ? unreachable(hop, `its ProxyCommand said "${complaint.trim()}"`)
+          : error;
+      });
       clients.push(client);
     }
   } catch (error) {
@@ -43,7 +41,7 @@ export async function libraryTransport(hops: Hops, surroundings: Surroundings): 
     throw error;
   }
   const lose = (): void => {
-    surroundings.end(linkLost(alias));
+    runtime.end(linkLost(alias));
     close();
   };
   for (const each of clients) each.on('error', lose).on('end', lose).on('close', lose);
@@ -61,7 +59,7 @@ export async function libraryTransport(hops: Hops, surroundings: Surroundings): 
 async function reach(
   hop: SshOptions,
   previous: Client | undefined,
-  { env, signal }: Surroundings,
+  { env, signal }: TargetRuntime,
   onComplaint: (text: string) => void,
 ): Promise<Duplex> {
   const proxyCommand = hop.get('proxycommand');

@@ -8,7 +8,7 @@ import path from 'node:path';
 import ssh2 from 'ssh2';
 import { outputOf, pipesOf, startProcess } from '../programs';
 import { ShellChannel } from '../shell/channel';
-import { ForwardingRefused, type Surroundings, type Transport } from '../transport';
+import { ForwardingRefused, type TargetRuntime, type Transport } from '../transport';
 import { ignore, unlessAborted } from '../waiting';
 import { agentSocket } from './credentials';
 import { linkLost } from './handshake';
@@ -63,7 +63,7 @@ function hasSharedConnection(options: SshOptions): boolean {
 }
 
 /** Throws Unavailable, with what ssh said, when it cannot log in. */
-export async function systemTransport(options: SshOptions, surroundings: Surroundings): Promise<Transport> {
+export async function systemTransport(options: SshOptions, runtime: TargetRuntime): Promise<Transport> {
   // One login serves every shell, so a security key is touched once. Windows' ssh cannot share.
   const socket = path.join(os.tmpdir(), `pgplumb-${randomBytes(8).toString('hex')}`);
   const ownsMaster = process.platform !== 'win32' && !hasSharedConnection(options);
@@ -71,7 +71,7 @@ export async function systemTransport(options: SshOptions, surroundings: Surroun
     const sharing = ownsMaster ? ['-S', socket, '-o', 'ControlPersist=no'] : [];
     const role = ['-o', `ControlMaster=${master && ownsMaster ? 'yes' : 'no'}`];
     const args = [...PLAIN_SESSION, ...sharing, ...role, ...(options.sshArguments ?? []), 'exec /bin/sh'];
-    return startProcess('ssh', args, surroundings.env);
+    return startProcess('ssh', args, runtime.env);
   };
 
   // It runs an idle shell, so that it ends with its input even when pgplumb is killed.
@@ -81,11 +81,11 @@ export async function systemTransport(options: SshOptions, surroundings: Surroun
     master.kill();
     pipes.abandon();
   };
-  await unlessAborted(surroundings.signal, ShellChannel.open(pipes)).catch((error: unknown) => {
+  await unlessAborted(runtime.signal, ShellChannel.open(pipes)).catch((error: unknown) => {
     close();
     throw error;
   });
-  pipes.closed.then(() => surroundings.end(linkLost(options.alias)), ignore);
+  pipes.closed.then(() => runtime.end(linkLost(options.alias)), ignore);
   return {
     name: options.alias,
     user: options.user,

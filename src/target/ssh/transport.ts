@@ -1,6 +1,6 @@
 // Reaches an SSH destination: with ssh2, or with the system's ssh where only that can.
 import { Failure, Unavailable } from '../../errors';
-import type { Surroundings, Transport } from '../transport';
+import type { TargetRuntime, Transport } from '../transport';
 import { LoginRefused, NoCommonAlgorithm } from './handshake';
 import { libraryTransport, type Hops } from './library';
 import { resolveOptions, type SshOptions } from './options';
@@ -13,35 +13,35 @@ const NEEDS_A_PROMPT = /Permission denied|(?<!checking\. )Host key verification 
 export async function sshTransport(
   destination: string,
   configFile: string | undefined,
-  surroundings: Surroundings,
+  runtime: TargetRuntime,
 ): Promise<Transport> {
-  const hops = await hopsTo(destination, configFile, surroundings.env);
+  const hops = await hopsTo(destination, configFile, runtime.env);
   const { hostName, route } = hops.at(-1) as SshOptions;
-  return { ...(await logIn(hops, surroundings)), destination: { hostName, route } };
+  return { ...(await logIn(hops, runtime)), destination: { hostName, route } };
 }
 
-async function logIn(hops: Hops, surroundings: Surroundings): Promise<Transport> {
-  const { env } = surroundings;
+async function logIn(hops: Hops, runtime: TargetRuntime): Promise<Transport> {
+  const { env } = runtime;
   const special = await Promise.all(hops.map((hop) => needsSystemSsh(hop, env)));
-  if (special.includes(true)) return logInBySystem(hops, surroundings);
+  if (special.includes(true)) return logInBySystem(hops, runtime);
 
   // Most systems allow Kerberos by default, so only the server's answer shows whether it is wanted.
   const prefersKerberos = await hasKerberosTicket(hops, env);
   try {
-    return await libraryTransport(hops.map((hop) => ({ ...hop, prefersKerberos })) as Hops, surroundings);
+    return await libraryTransport(hops.map((hop) => ({ ...hop, prefersKerberos })) as Hops, runtime);
   } catch (error) {
     if (!hops[0].sshArguments) throw error;
-    if (error instanceof NoCommonAlgorithm) return logInBySystem(hops, surroundings);
+    if (error instanceof NoCommonAlgorithm) return logInBySystem(hops, runtime);
     if (!(error instanceof LoginRefused && error.allowsKerberos)) throw error;
-    return logInBySystem(hops, surroundings, prefersKerberos ? undefined : error);
+    return logInBySystem(hops, runtime, prefersKerberos ? undefined : error);
   }
 }
 
 /** `refusal` is how ssh2 fared, if it has already asked the user all that it could. */
-async function logInBySystem(hops: Hops, surroundings: Surroundings, refusal?: Failure): Promise<Transport> {
+async function logInBySystem(hops: Hops, runtime: TargetRuntime, refusal?: Failure): Promise<Transport> {
   const last = hops.at(-1) as SshOptions;
   try {
-    return await systemTransport(last, surroundings);
+    return await systemTransport(last, runtime);
   } catch (error) {
     if (!(error instanceof Unavailable)) throw error;
     if (refusal) throw new Failure('connection', `${refusal.message} For Kerberos, get a ticket with kinit.`);
@@ -54,13 +54,13 @@ async function logInBySystem(hops: Hops, surroundings: Surroundings, refusal?: F
     const hasOwnRevocations = hops.some((hop) => hop.get('revokedhostkeys'));
     if (hasOwnRevocations || !NEEDS_A_PROMPT.test(error.message)) throw failure;
     try {
-      return await libraryTransport(hops, surroundings);
+      return await libraryTransport(hops, runtime);
     } catch (second) {
       if (second instanceof NoCommonAlgorithm) throw failure;
       if (!(second instanceof LoginRefused)) throw second;
       // ssh2 has had a new host's key accepted, which was all that stood in ssh's way.
       if (/Permission denied/.test(error.message)) throw failure;
-      return systemTransport(last, surroundings).catch(() => Promise.reject(failure));
+      return systemTransport(last, runtime).catch(() => Promise.reject(failure));
     }
   }
 }
