@@ -94,7 +94,7 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
         refusal = error;
       }
     }
-    const host = commands && ahead(proveHost(name, commands, database?.witness));
+    const host = commands && ahead(proveHost(name, commands, database?.ownBackend));
     const shellUser = (await commands?.machine.catch(ignore))?.user;
     // The proof spends a container's CPU quota, so it ends before anything is timed.
     const proven = container && (await host?.catch(ignore));

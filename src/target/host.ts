@@ -7,7 +7,7 @@ import { howToGet, type Machine } from './shell/survey';
 import type { Host } from './target';
 import { ignore } from './waiting';
 
-export interface Witness {
+export interface OwnBackend {
   /** The backend of pgplumb's own connection. */
   backend: Backend;
   /** False behind a pooler, where the backend may end while the connection lasts. */
@@ -19,7 +19,7 @@ interface Proof {
   root?: 'required';
 }
 
-export async function proveHost(name: string, commands: Commands, witness?: Witness): Promise<Host> {
+export async function proveHost(name: string, commands: Commands, own?: OwnBackend): Promise<Host> {
   const { system } = await commands.machine;
   if (system !== 'Linux') {
     const advice =
@@ -28,16 +28,16 @@ export async function proveHost(name: string, commands: Commands, witness?: Witn
       `${name} runs ${system || 'an unknown system'}, and only Linux can be measured. ${advice}`,
     );
   }
-  const outside = witness && commands.outside();
-  const proof = witness && (await findWitness(name, commands, witness.backend));
-  const host = await hostOf(commands, witness, proof);
+  const outside = own && commands.outside();
+  const proof = own && (await findOwnBackend(name, commands, own.backend));
+  const host = await hostOf(commands, own, proof);
   const process = outside && proof && (await findFromOutside(commands, outside, proof.process));
   if (!process) {
     outside?.hangUp();
     return host;
   }
   return {
-    ...(await hostOf(outside, witness, { process })),
+    ...(await hostOf(outside, own, { process })),
     container: host,
     async pidOfProcess(pid) {
       const inner = (await processesKnownAs(commands, pid)).find((candidate) => candidate.pid === pid);
@@ -66,7 +66,7 @@ function mayTrace({ uid, tools }: Machine): boolean {
   return (tools.has('perf') || tools.has('strace')) && (uid === 0 || tools.has('sudo'));
 }
 
-async function hostOf(commands: Commands, witness?: Witness, proof?: Proof): Promise<Host> {
+async function hostOf(commands: Commands, own?: OwnBackend, proof?: Proof): Promise<Host> {
   const { name } = commands;
   const machine = await commands.machine;
   commands.warm();
@@ -82,7 +82,7 @@ async function hostOf(commands: Commands, witness?: Witness, proof?: Proof): Pro
     pidOfProcess: (pid) => Promise.resolve(pid),
     async pidOf(backendPid) {
       if (!proof) throw new Unavailable('This target has no database to which that backend could belong.');
-      if (witness?.direct && backendPid === witness.backend.pid) return proof.process.pid;
+      if (own?.direct && backendPid === own.backend.pid) return proof.process.pid;
       const candidates = await processesKnownAs(commands, backendPid, proof.root);
       const sibling = candidates.find(({ parentPid }) => parentPid === proof.process.parentPid);
       if (sibling) return sibling.pid;
@@ -91,7 +91,7 @@ async function hostOf(commands: Commands, witness?: Witness, proof?: Proof): Pro
   };
 }
 
-async function findWitness(name: string, commands: Commands, backend: Backend): Promise<Proof> {
+async function findOwnBackend(name: string, commands: Commands, backend: Backend): Promise<Proof> {
   const process = identify(backend, await processesKnownAs(commands, backend.pid));
   if (process) return { process };
   const hidden = (await commands.run({ script: sh`test -r /proc/1/status` })).exitCode !== 0;

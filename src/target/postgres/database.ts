@@ -2,7 +2,7 @@
 import pLimit from 'p-limit';
 import type { TargetSummary } from '../../record/investigation';
 import { quoteLiteral } from '../../sql/tokens';
-import type { Witness } from '../host';
+import type { OwnBackend } from '../host';
 import { OWN_QUERY_TIMEOUT_MS } from '../limits';
 import type { Database } from '../target';
 import type { TargetRuntime } from '../transport';
@@ -15,7 +15,7 @@ import { Watcher, type OwnQuery } from './watcher';
 
 export interface OpenDatabase extends Database {
   summary: Partial<TargetSummary>;
-  witness: Witness;
+  ownBackend: OwnBackend;
   close(): Promise<void>;
 }
 
@@ -64,7 +64,7 @@ export async function openDatabase(
       serverVersion: server.version,
       serverAddress: login.route.description,
     },
-    witness: { backend: server.backend, direct },
+    ownBackend: { backend: server.backend, direct },
 
     async query(sql, values = []) {
       const query = ownQuery(sql, values);
