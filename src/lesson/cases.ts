@@ -7,7 +7,7 @@ import { installedFile } from '../installation';
 import type { FactType } from '../playbook/cel';
 import type { Expression } from '../playbook/expression';
 import { PartCompiler } from '../playbook/parts';
-import type { Place } from '../playbook/playbook';
+import type { YamlPath } from '../playbook/playbook';
 import { compileQuestion } from '../playbook/question';
 import type { Block } from '../record/blocks';
 import { readRecord } from '../record/file';
@@ -80,7 +80,7 @@ export async function loadCase({ id, title, symptom, stages, moral }: Case): Pro
     readRecord(recordingFile(id, 'healthy')),
   ]);
   const facts = factsOfBoth(faulty, healthy);
-  const fail = (place: Place, message: string): never => {
+  const fail = (place: YamlPath, message: string): never => {
     throw new Failure(
       'input',
       `The case "${id}" does not fit its recording at ${place.join('.')}: ${message}`,
@@ -90,9 +90,9 @@ export async function loadCase({ id, title, symptom, stages, moral }: Case): Pro
     new Map(Object.entries(facts).map(([name, fact]) => [name, typeOf(fact)])),
     fail,
   );
-  const evaluated = <T>(expression: Expression<T>, place: Place): T =>
+  const evaluated = <T>(expression: Expression<T>, place: YamlPath): T =>
     expression.evaluate(facts) ?? fail(place, 'It has no value, or no right answer.');
-  const filled = (text: string, ...place: Place): string => evaluated(parts.template(text, place), place);
+  const filled = (text: string, ...place: YamlPath): string => evaluated(parts.template(text, place), place);
 
   return {
     id,

@@ -5,7 +5,7 @@ import type { FactType } from './cel';
 import { validate } from './document';
 import type { Expression } from './expression';
 import { PartCompiler } from './parts';
-import type { Place, PlaybookStep, Report, Rule, Sentence } from './playbook';
+import type { YamlPath, PlaybookStep, Report, Rule, Sentence } from './playbook';
 import { compileQuestion } from './question';
 import type { MessageSource, RuleSource, StepSource } from './schema';
 import { namesOf, qualified } from './step-facts';
@@ -51,8 +51,8 @@ export class PlaybookCompiler {
     return this.types.has(fact);
   }
 
-  rule(source: RuleSource, place: Place): Rule {
-    const at = (...rest: Place): Place => [...place, ...rest];
+  rule(source: RuleSource, place: YamlPath): Rule {
+    const at = (...rest: YamlPath): YamlPath => [...place, ...rest];
     const headlines = typeof source.headline === 'string' ? [source.headline] : (source.headline ?? []);
     return {
       id: source.id,
@@ -76,7 +76,7 @@ export class PlaybookCompiler {
     };
   }
 
-  private step(source: StepSource, place: Place): PlaybookStep | undefined {
+  private step(source: StepSource, place: YamlPath): PlaybookStep | undefined {
     const probe = PROBES.get(source.probe);
     if (!probe) {
       this.report(
@@ -100,7 +100,7 @@ export class PlaybookCompiler {
     return { id, question, why, howToRead, otherwise, probe, options, facts: Object.keys(shape) };
   }
 
-  sentences(source: MessageSource, place: Place): Sentence[] {
+  sentences(source: MessageSource, place: YamlPath): Sentence[] {
     if (typeof source === 'string') return [{ text: this.parts.template(source, place) }];
     return source.map((sentence, index) =>
       typeof sentence === 'string'
@@ -117,7 +117,7 @@ export class PlaybookCompiler {
     expression: Expression<unknown> | undefined,
     steps: (PlaybookStep | undefined)[],
     first: number,
-    place: Place,
+    place: YamlPath,
   ): void {
     const measured = steps.slice(0, first).flatMap((step) => (step ? namesOf(step) : []));
     const awaited = expression?.facts.filter((name) => !measured.includes(name)) ?? [];

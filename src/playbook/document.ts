@@ -2,7 +2,7 @@
 import { isMap, isNode, isScalar, LineCounter, parseDocument, type Document } from 'yaml';
 import type * as z from 'zod';
 import { messageOf } from '../errors';
-import type { Place, Problem, Report } from './playbook';
+import type { YamlPath, Problem, Report } from './playbook';
 import { PLAYBOOK_FORMAT_VERSION, playbookSchema, type PlaybookSource } from './schema';
 import { didYouMean } from './suggest';
 
@@ -14,7 +14,7 @@ export interface PlaybookDocument {
 }
 
 /** The offset of a value's key, or of the nearest enclosing value that exists. */
-function offsetOf(document: Document, text: string, place: Place, word?: string): number {
+function offsetOf(document: Document, text: string, place: YamlPath, word?: string): number {
   const node = document.getIn(place, true);
   if (isNode(node) && node.range && word) {
     const value = text.slice(node.range[0], node.range[1]);
@@ -29,7 +29,7 @@ function offsetOf(document: Document, text: string, place: Place, word?: string)
 }
 
 /** The keys that an object at this place may have. */
-function keysAt(schema: z.core.$ZodType, place: Place): string[] {
+function keysAt(schema: z.core.$ZodType, place: YamlPath): string[] {
   const definition = (schema as z.core.$ZodTypes)._zod.def;
   const [head = '', ...rest] = place;
   switch (definition.type) {
@@ -63,11 +63,11 @@ function closestForm(forms: z.core.$ZodIssue[][]): z.core.$ZodIssue[] {
 export function validate<T>(
   schema: z.ZodType<T>,
   value: unknown,
-  base: Place,
+  base: YamlPath,
   report: Report,
 ): T | undefined {
-  const describe = (issue: z.core.$ZodIssue, above: Place): void => {
-    const place = [...above, ...(issue.path as Place)];
+  const describe = (issue: z.core.$ZodIssue, above: YamlPath): void => {
+    const place = [...above, ...(issue.path as YamlPath)];
     const at = [...base, ...place];
     const name = at.findLast((part) => typeof part === 'string') ?? 'The playbook';
     if (issue.code === 'invalid_union' && issue.errors.length > 0) {

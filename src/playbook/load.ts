@@ -6,7 +6,7 @@ import { readText } from '../text';
 import { adviceRule } from './advice-rules';
 import { PlaybookCompiler } from './compile';
 import { readDocument } from './document';
-import type { Place, Playbook, Problem, Report, Rule } from './playbook';
+import type { YamlPath, Playbook, Problem, Report, Rule } from './playbook';
 import type { PlaybookSource } from './schema';
 import { didYouMean } from './suggest';
 
@@ -33,7 +33,7 @@ function loadBuiltIn(id: string): Promise<Playbook> {
 async function borrow(
   use: string,
   compiler: PlaybookCompiler,
-  place: Place,
+  place: YamlPath,
   report: Report,
 ): Promise<Rule[]> {
   const [home = '', id = ''] = use.split('/');
@@ -58,7 +58,7 @@ async function borrow(
   return [{ ...(step ? adviceRule(kind, step.id) : rule), home: rule.home ?? home }];
 }
 
-function adviceRules(id: string, { steps }: PlaybookCompiler, place: Place, report: Report): Rule[] {
+function adviceRules(id: string, { steps }: PlaybookCompiler, place: YamlPath, report: Report): Rule[] {
   const step = steps.find((candidate) => candidate.id === id);
   const known = steps.map((candidate) => candidate.id);
   if (!step) report(place, `There is no step "${id}".${didYouMean(id, known)}`);

@@ -63,6 +63,6 @@ export interface Problem {
 }
 
 /** Where a value stands in the YAML, as keys and indexes. */
-export type Place = readonly (string | number)[];
+export type YamlPath = readonly (string | number)[];
 /** `word` narrows the position within a long value. */
-export type Report = (place: Place, message: string, word?: string) => void;
+export type Report = (place: YamlPath, message: string, word?: string) => void;

@@ -2,14 +2,14 @@
 import type { Question } from '../record/investigation';
 import type { Expression } from './expression';
 import type { PartCompiler } from './parts';
-import type { Place } from './playbook';
+import type { YamlPath } from './playbook';
 import type { QuestionSource } from './schema';
 
 /** It is not asked if it needs an unmeasured fact, or if no choice turns out right. */
 export function compileQuestion(
   source: QuestionSource,
   parts: PartCompiler,
-  place: Place,
+  place: YamlPath,
 ): Expression<Question> {
   const prompt = parts.template(source.ask, [...place, 'ask']);
   const options = source.choices.map(({ text, right = false, because }, index) => ({

@@ -67,13 +67,13 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
       [...way, ...Object.values(await engine)].filter(Boolean).join(' ');
     const beyond = { ...runtime, prompts: promptsAlong(route, runtime.prompts) };
     const name = container?.name ?? transport.name;
-    const place = {
+    const location = {
       transport,
       name,
       prefix: container?.prefix,
       jobTimeoutMs: timeoutMs + OBSERVER_MARGIN_MS,
     };
-    if (shell !== 'none') commands = new Commands(place, beyond);
+    if (shell !== 'none') commands = new Commands(location, beyond);
     // A host that offers no shell can still forward SQL, but a container that cannot be entered is a mistake.
     const mustHaveShell = container !== undefined || !settings;
     const machine = mustHaveShell ? await commands?.machine.catch(asConnectionFailure) : undefined;

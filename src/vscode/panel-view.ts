@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { messageOf } from '../errors';
 import { type PageName, panelPage } from '../view/panel-page';
-import type { FromPanel, Intent, Place, ToPanel } from '../webview/messages';
+import type { FromPanel, Intent, PageLocation, ToPanel } from '../webview/messages';
 import { reportingErrors } from './notify';
 
 interface Content {
@@ -26,7 +26,7 @@ export function loadPage(panel: vscode.WebviewPanel, extensionUri: vscode.Uri, n
 
 export class PanelView {
   private ready = false;
-  private place?: Place;
+  private place?: PageLocation;
   private stale = false;
   private posting = false;
 
@@ -49,7 +49,7 @@ export class PanelView {
   }
 
   /** Posts the whole state, then goes to `place`. Both wait for the page if it is still loading. */
-  async refresh(place?: Place): Promise<void> {
+  async refresh(place?: PageLocation): Promise<void> {
     this.place = place ?? this.place;
     this.stale = true;
     // A record may weigh megabytes, so the changes that come while one is on its way go as one.

@@ -1,7 +1,7 @@
 // The read-only editor on `*.plumb.json`: a live run, the history and a colleague's file all open here.
 import * as vscode from 'vscode';
 import type { Investigation } from '../record/investigation';
-import type { Intent, Place, ToPanel } from '../webview/messages';
+import type { Intent, PageLocation, ToPanel } from '../webview/messages';
 import { label } from '../workspace/plain-text';
 import { isUnfinished } from '../workspace/summary';
 import { PanelView } from './panel-view';
@@ -14,7 +14,7 @@ const COMPARISON_TYPE = 'pgplumb.comparison';
 const TEACHING_KEY = 'teaching';
 
 interface ShowOptions {
-  place?: Place;
+  place?: PageLocation;
   preserveFocus?: boolean;
   /** Opens a tab of its own. Otherwise the next investigation takes its place, so that tabs do not pile up. */
   keep?: boolean;

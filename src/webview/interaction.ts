@@ -1,6 +1,6 @@
 // What clicks and keys do, the same in the panel and in a report.
 import type { Intent } from '../view/intents';
-import type { Place } from '../view/page/page';
+import type { PageLocation } from '../view/page/page';
 import { closestTo, isSelecting } from './dom';
 import { enableGlossary } from './glossary-tip';
 import { enablePlanTrees } from './plan-tree';
@@ -9,7 +9,7 @@ import type { Screen } from './screen';
 
 interface Host {
   send: (intent: Intent) => void;
-  reveal: (place: Place) => void;
+  reveal: (place: PageLocation) => void;
 }
 
 const COPIED_MS = 1500;
@@ -41,7 +41,7 @@ export function enableInteraction(screen: Screen, host: Host): void {
     if (intent) {
       if (control.getAttribute('aria-disabled') !== 'true') host.send(JSON.parse(intent) as Intent);
       if (control.classList.contains('copy')) confirmCopy(control, announcer);
-    } else if (place) host.reveal(JSON.parse(place) as Place);
+    } else if (place) host.reveal(JSON.parse(place) as PageLocation);
     else if (jump) jumpTo(jump);
     else if (allSteps) {
       screen.setOpen(

@@ -2,16 +2,16 @@
 import type { Comparison } from '../record/compare';
 import type { Investigation } from '../record/investigation';
 import type { CopyIntent, Intent } from '../view/intents';
-import type { Place } from '../view/page/page';
+import type { PageLocation } from '../view/page/page';
 import type { Shown } from '../view/page/record';
 
 export type ToPanel =
   | ({ type: 'record'; teaching: boolean } & Shown)
   | { type: 'comparison'; comparison: Comparison }
   | { type: 'error'; message: string }
-  | { type: 'reveal'; place: Place };
+  | { type: 'reveal'; place: PageLocation };
 
-export type { CopyIntent, Intent, Place };
+export type { CopyIntent, Intent, PageLocation };
 
 /** `ready` comes each time the page loads, and nothing sent before it arrives. */
 export type FromPanel = { type: 'ready' } | Intent;

@@ -2,7 +2,7 @@
 import type { Investigation } from '../record/investigation';
 import type { Intent } from '../view/intents';
 import { comparisonHtml } from '../view/page/comparison';
-import { idOf, type Memory, type Place } from '../view/page/page';
+import { idOf, type Memory, type PageLocation } from '../view/page/page';
 import { errorHtml, recordHtml } from '../view/page/record';
 import { partOf } from './dom';
 import { enableInteraction } from './interaction';
@@ -57,7 +57,7 @@ function send(intent: Intent): void {
   editor.postMessage(intent);
 }
 
-function revealPlace(place: Place): void {
+function revealPlace(place: PageLocation): void {
   if (record) reveal(screen, record, place);
 }
 

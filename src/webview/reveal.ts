@@ -2,12 +2,12 @@
 import type { Investigation } from '../record/investigation';
 import { verdictOf } from '../record/verdict';
 import { VERDICT_ID } from '../view/page/findings';
-import { idOf, nodeIdOf, type Place } from '../view/page/page';
+import { idOf, nodeIdOf, type PageLocation } from '../view/page/page';
 import { ancestorsOf } from '../view/page/plan-rows';
 import type { Screen } from './screen';
 
 /** The sections to open, outermost first. The last is the place itself. */
-function routeTo(record: Investigation, place: Place): string[] {
+function routeTo(record: Investigation, place: PageLocation): string[] {
   if ('node' in place) {
     const step = record.steps.findLast(({ id, plan }) => plan && id === (place.step ?? id));
     if (!step?.plan) return [];
@@ -27,7 +27,7 @@ export function jumpTo(id: string): void {
   (element.querySelector<HTMLElement>(':scope > summary') ?? element).focus({ preventScroll: true });
 }
 
-export function reveal(screen: Screen, record: Investigation, place: Place): void {
+export function reveal(screen: Screen, record: Investigation, place: PageLocation): void {
   const route = routeTo(record, place);
   screen.setOpen(route, true);
   jumpTo(route.at(-1) ?? VERDICT_ID);

@@ -1,5 +1,5 @@
 // The commands that the extension registers, without the `pgplumb.` before each. A test holds the manifest to them.
-import type { Place } from '../webview/messages';
+import type { PageLocation } from '../webview/messages';
 
 export const COMMANDS = [
   'investigate',
@@ -44,7 +44,7 @@ export interface CommandArgs {
   playbook?: string;
   /** The record's URI. */
   record?: string;
-  place?: Place;
+  place?: PageLocation;
   /** A recorded case's id. */
   case?: string;
 }

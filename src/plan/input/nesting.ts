@@ -1,18 +1,18 @@
 // Which node of a text plan stands under which: by indentation, as long as that gives a possible tree.
 import { arityOf } from './arity';
 import type { Entry } from './entries';
-import { type Place, rebuilt, TOP } from './rebuild';
+import { type TreePosition, rebuilt, TOP } from './rebuild';
 
 export interface Nesting {
   /** By entry. Several may stand at the top, when the plan's own is missing. */
-  places: Place[];
+  places: TreePosition[];
   /** The first line whose place had to be guessed. */
   guessedAt?: number;
 }
 
-function byIndentation(entries: readonly Entry[], hasRoot: boolean): Place[] {
-  const levels: (Place & { indent: number })[] = [];
-  const under = (indent: number): Place => {
+function byIndentation(entries: readonly Entry[], hasRoot: boolean): TreePosition[] {
+  const levels: (TreePosition & { indent: number })[] = [];
+  const under = (indent: number): TreePosition => {
     while ((levels.at(-1)?.indent ?? -1) >= indent) levels.pop();
     return levels.at(-1) ?? { parent: hasRoot ? 0 : TOP };
   };
@@ -29,7 +29,7 @@ function byIndentation(entries: readonly Entry[], hasRoot: boolean): Place[] {
 /** `crowded`: a node has too many inputs, or a subplan is out of place. `starved`: one has too few. */
 function faultsIn(
   entries: readonly Entry[],
-  places: readonly Place[],
+  places: readonly TreePosition[],
 ): { crowded: boolean; starved: boolean } {
   const inputs = entries.map(() => 0);
   for (const { parent, subplan } of places)
@@ -44,7 +44,7 @@ function faultsIn(
 }
 
 /** The inputs of one node are printed at one depth. */
-function isAligned(entries: readonly Entry[], places: readonly Place[]): boolean {
+function isAligned(entries: readonly Entry[], places: readonly TreePosition[]): boolean {
   const indents = new Map<number, number>();
   return entries.every(({ indent }, at) => {
     const { parent = TOP, subplan } = places[at] ?? {};

@@ -7,7 +7,7 @@ import type { Entry } from './entries';
 /** The parent of an entry that has none. */
 export const TOP = -1;
 
-export interface Place {
+export interface TreePosition {
   parent: number;
   subplan?: string;
 }
@@ -122,7 +122,7 @@ function parentOf(entry: Entry, reachable: readonly Open[], spare: boolean, late
   return { host, isGuess: hasRival && !addsUp(fitting) };
 }
 
-export function rebuilt(entries: readonly Entry[]): { places: Place[]; guessedAt?: number } {
+export function rebuilt(entries: readonly Entry[]): { places: TreePosition[]; guessedAt?: number } {
   const arities = entries.map(arityOf);
   let offered = entries.reduce(
     (total, { subplan }, at) => total + (subplan ? 0 : 1) - (arities[at]?.[0] ?? 0),
@@ -133,7 +133,7 @@ export function rebuilt(entries: readonly Entry[]): { places: Place[]; guessedAt
   let unfilled = 0;
   let guessedAt: number | undefined;
 
-  const places = entries.map((entry, at): Place => {
+  const places = entries.map((entry, at): TreePosition => {
     const [least = 0, most = 0] = arities[at] ?? [];
     const name = entry.subplan?.name;
     // Nothing can be placed above a node that still lacks an input.

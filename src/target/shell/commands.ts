@@ -16,7 +16,7 @@ import { surveyMachine, type Machine } from './survey';
 const USER_SHELLS = 4;
 const ROOT_SHELLS = 3;
 
-export interface Place {
+export interface ShellLocation {
   transport: Transport;
   name: string;
   prefix?: string;
@@ -32,7 +32,7 @@ export class Commands implements Shell {
   private outer?: Commands;
 
   constructor(
-    private readonly place: Place,
+    private readonly location: ShellLocation,
     private readonly runtime: TargetRuntime,
     userShells = USER_SHELLS,
   ) {
@@ -43,19 +43,19 @@ export class Commands implements Shell {
 
   /** Opens shells ahead of need, but not in a container, where that would spend its CPU quota at any moment. */
   warm(): void {
-    if (!this.place.prefix) [1, 2].forEach(() => this.userShells.warm());
+    if (!this.location.prefix) [1, 2].forEach(() => this.userShells.warm());
   }
 
   get name(): string {
-    return this.place.name;
+    return this.location.name;
   }
 
   /** The shell on which the prefix runs, if there is a prefix. It leaves one session to this one. */
   outside(): Commands | undefined {
-    const { prefix, transport, jobTimeoutMs } = this.place;
+    const { prefix, transport, jobTimeoutMs } = this.location;
     if (!prefix) return undefined;
-    const place = { transport, name: transport.name, jobTimeoutMs };
-    return (this.outer ??= new Commands(place, this.runtime, USER_SHELLS - 1));
+    const location = { transport, name: transport.name, jobTimeoutMs };
+    return (this.outer ??= new Commands(location, this.runtime, USER_SHELLS - 1));
   }
 
   async run(command: Command): Promise<CommandResult> {
@@ -91,7 +91,7 @@ export class Commands implements Shell {
 
   private async launch(command: Command, isJob: boolean): Promise<Job> {
     const { signal } = this.runtime;
-    const timeoutMs = command.timeoutMs ?? (isJob ? this.place.jobTimeoutMs : COMMAND_TIMEOUT_MS);
+    const timeoutMs = command.timeoutMs ?? (isJob ? this.location.jobTimeoutMs : COMMAND_TIMEOUT_MS);
     const script = supervised(command, timeoutMs, isJob);
     const { pool, channel } = await this.borrow(command.root);
     const output = new CappedText(command.maxOutputBytes ?? MAX_OUTPUT_BYTES);
@@ -159,7 +159,7 @@ export class Commands implements Shell {
 
   private async poolForRoot(): Promise<ShellPool> {
     const { uid, user, tools } = await this.machine;
-    const host = this.place.name;
+    const host = this.location.name;
     if (uid === 0) return this.userShells;
     if (!tools.has('sudo')) {
       throw new Unavailable(`This needs root on ${host}, where sudo is not installed. Connect as root.`);
@@ -172,7 +172,7 @@ export class Commands implements Shell {
   }
 
   private async openShell(): Promise<ShellChannel> {
-    const { transport, prefix, name } = this.place;
+    const { transport, prefix, name } = this.location;
     const { signal } = this.runtime;
     signal.throwIfAborted();
     const channel = await transport.openShell(prefix).catch((error: unknown) => {
@@ -191,12 +191,12 @@ export class Commands implements Shell {
 
   private lost(): Failure {
     const advice = 'What was running there stops by itself. Check that it is up, then run again.';
-    return new Failure('connection', `The shell on ${this.place.name} stopped answering. ${advice}`);
+    return new Failure('connection', `The shell on ${this.location.name} stopped answering. ${advice}`);
   }
 
   private spell({ script, scratch, cleanup }: Command, sudo: boolean): string {
     const text = [scratch && 'cd "$(mktemp -d)"', script.text, cleanup?.text].filter(Boolean).join('\n');
-    const prefixes = [this.place.prefix, sudo && 'sudo'].filter(Boolean).join(' ');
+    const prefixes = [this.location.prefix, sudo && 'sudo'].filter(Boolean).join(' ');
     if (!prefixes) return text;
     return /^[\w./-]+( [\w@%+:,./=-]+)*$/.test(text)
       ? `${prefixes} ${text}`

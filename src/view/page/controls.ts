@@ -3,7 +3,7 @@ import type { Detail } from '../../record/plan';
 import { Html, html } from '../html';
 import type { CopyIntent, Intent } from '../intents';
 import { icon, type IconName } from './icons';
-import type { Page, Place } from './page';
+import type { Page, PageLocation } from './page';
 
 interface ButtonOptions {
   id: string;
@@ -27,7 +27,7 @@ export function linkButton(label: string, intent: Intent): Html {
   return html`<button class="link" data-intent="${JSON.stringify(intent)}">${label}</button>`;
 }
 
-export function linkTo(place: Place, id: string, label: Html | string, title?: string): Html {
+export function linkTo(place: PageLocation, id: string, label: Html | string, title?: string): Html {
   return html`<a href="#${id}" data-place="${JSON.stringify(place)}" title="${title}">${label}</a>`;
 }
 

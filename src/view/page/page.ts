@@ -2,7 +2,7 @@
 import type { Unit } from '../../units';
 import type { WeightedStack } from '../flame-tree';
 
-export type Place = { step: string } | { finding: string } | { node: number; step?: string };
+export type PageLocation = { step: string } | { finding: string } | { node: number; step?: string };
 
 export interface FlameData {
   unit: Unit;
