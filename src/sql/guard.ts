@@ -1,7 +1,7 @@
 // Decides from the parse tree whether a statement may run. It stops accidents, and is no sandbox.
 import type { A_Indirection, ColumnRef, FuncCall, Node } from 'libpg-query';
 import { Failure } from '../errors';
-import { escapeThrough } from './escapes';
+import { unsafeEffectOf } from './unsafe-functions';
 import { isGuardedSetting } from './settings';
 import { lastName, walk } from './tree';
 
@@ -65,7 +65,7 @@ function setConfigEffect({ args = [] }: FuncCall): string | undefined {
 function effectOf(name: string, call: FuncCall): string | undefined {
   if (name === 'set_config') return setConfigEffect(call);
   // Only its form with two arguments runs a query.
-  return name === 'ts_rewrite' && call.args?.length === 3 ? undefined : escapeThrough(name);
+  return name === 'ts_rewrite' && call.args?.length === 3 ? undefined : unsafeEffectOf(name);
 }
 
 /** Throws unless the statement may run. `command` is its first word, for the message. */

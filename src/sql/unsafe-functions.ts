@@ -50,6 +50,6 @@ const FAMILIES = [
 ];
 
 /** What the function does, or undefined when it is not known to do harm. */
-export function escapeThrough(functionName: string): string | undefined {
+export function unsafeEffectOf(functionName: string): string | undefined {
   return FAMILIES.find(({ names }) => names.test(functionName))?.effect;
 }
