@@ -58,7 +58,10 @@ test('one file imports the toolkit', () => {
 
 test('views know only the record', () => {
   expect(
-    straysFrom(/^(view|webview)\//, /^(view|webview|record)\/|^(units|statistics|errors|installation)\.ts$/),
+    straysFrom(
+      /^(view|webview)\//,
+      /^(view|webview|record)\/|^(units|statistics|errors|installation|printable)\.ts$/,
+    ),
   ).toEqual([]);
 });
 
@@ -88,21 +91,92 @@ test('parsers know nothing of targets, probes or the engine', () => {
   expect(straysFrom(/^parsers\//, /^parsers\/|^(units|statistics|errors)\.ts$/)).toEqual([]);
 });
 
+/** From the top down. The files that lie directly in src/ are below them all. */
+const LAYERS = [
+  ['vscode', 'cli'],
+  ['workspace'],
+  ['app'],
+  ['engine', 'playbook', 'lesson'],
+  ['probes'],
+  ['attribution'],
+  ['sampling'],
+  ['plan'],
+  ['view', 'webview', 'redact'],
+  ['target', 'sql', 'parsers'],
+  ['record'],
+  [''],
+];
+const layerOf = (file: string) =>
+  LAYERS.findIndex((layer) => layer.includes(file.includes('/') ? file.split('/')[0]! : ''));
+const edges = files.flatMap((from) =>
+  imports
+    .get(from)!
+    .filter((to) => files.includes(to))
+    .map((to) => [from, to] as const),
+);
+
+test('every folder has its layer, and imports none above it', () => {
+  expect(files.filter((file) => layerOf(file) < 0)).toEqual([]);
+  expect(edges.filter(([from, to]) => layerOf(to) < layerOf(from))).toEqual([]);
+});
+
+test('of the files that all probes share, only the registry imports a probe', () => {
+  expect(straysFrom(/^probes\/(?!registry)[^/]+$/, /^(?!probes\/.+\/)/)).toEqual([]);
+});
+
 test('nothing imports a front end but itself', () => {
   expect(straysFrom(/^(?!vscode\/)/, /^(?!vscode\/)/)).toEqual([]);
   expect(straysFrom(/^(?!cli\/)/, /^(?!cli\/)/)).toEqual([]);
 });
 
-test('there are no import cycles', () => {
+function cyclesIn(links: readonly (readonly [string, string])[]) {
+  const next = new Map<string, Set<string>>();
+  for (const [from, to] of links) next.set(from, (next.get(from) ?? new Set<string>()).add(to));
   const cycles: string[] = [];
   const finished = new Set<string>();
-  const visit = (file: string, trail: string[]) => {
-    if (trail.includes(file)) cycles.push([...trail.slice(trail.indexOf(file)), file].join(' -> '));
-    else if (!finished.has(file)) {
-      for (const next of imports.get(file) ?? []) visit(next, [...trail, file]);
-      finished.add(file);
+  const visit = (name: string, trail: string[]) => {
+    if (trail.includes(name)) cycles.push([...trail.slice(trail.indexOf(name)), name].join(' -> '));
+    else if (!finished.has(name)) {
+      for (const to of next.get(name) ?? []) visit(to, [...trail, name]);
+      finished.add(name);
     }
   };
-  for (const file of files) visit(file, []);
-  expect(cycles).toEqual([]);
+  for (const name of next.keys()) visit(name, []);
+  return cycles;
+}
+
+/** A folder includes its subfolders, so an import joins the two folders at which the paths part. */
+function betweenFolders(links: readonly (readonly [string, string])[]) {
+  return links.flatMap(([from, to]) => {
+    const [a, b] = [from.split('/').slice(0, -1), to.split('/').slice(0, -1)];
+    const depth = a.findIndex((name, at) => name !== b[at]) + 1;
+    if (depth === 0 || depth > b.length) return [];
+    return [[a.slice(0, depth).join('/'), b.slice(0, depth).join('/')] as const];
+  });
+}
+
+test('no files import each other', () => {
+  expect(cyclesIn(edges)).toEqual([]);
+});
+
+test('a cycle between folders is seen where their files have none', () => {
+  const links = [
+    ['p/a/one.ts', 'p/b/deep/two.ts'],
+    ['p/b/three.ts', 'p/c/four.ts'],
+    ['p/c/five.ts', 'p/a/six.ts'],
+  ] as const;
+  expect(cyclesIn(links)).toEqual([]);
+  expect(cyclesIn(betweenFolders(links))).toEqual(['p/a -> p/b -> p/c -> p/a']);
+});
+
+const isInPlan = ([from, to]: readonly [string, string]) =>
+  from.startsWith('plan/') && to.startsWith('plan/');
+
+test('no folders import each other', () => {
+  expect(cyclesIn(betweenFolders(edges.filter((edge) => !isInPlan(edge))))).toEqual([]);
+});
+
+// waste/ imports advice/, cures/ and rewrites/, and each of them imports it.
+test.fails('nor do the subfolders of plan/', () => {
+  expect(cyclesIn(betweenFolders(edges.filter(isInPlan)))).toEqual([]);
 });

@@ -1,7 +1,7 @@
 // Divides the subject's wall time. Counters give the time on a CPU and in the run queue exactly; samples only
 // say what the rest was spent on, and what they do not cover stays unexplained.
 import { sum } from '../statistics';
-import { diskActivityOf } from '../probes/storage/disks';
+import { diskActivityOf } from './disk-activity';
 import { HIDDEN_PLACE, type TaskTimes } from '../sampling/task-samples';
 import type { Wait } from '../sampling/wait-sampler';
 import type { Observation } from '../sampling/watch';

@@ -1,7 +1,7 @@
 // pgplumb check: a playbook's mistakes, each at its line.
 import type { Command } from 'commander';
 import { loadPlaybook } from '../playbook/load';
-import { printable } from '../view/printable';
+import { printable } from '../printable';
 
 async function check(file: string): Promise<void> {
   const { id, steps, rules } = await loadPlaybook(file);

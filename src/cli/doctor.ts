@@ -1,7 +1,7 @@
 // pgplumb doctor [target flags] [--json]
 import type { Command } from 'commander';
 import type { Diagnosis } from '../engine/doctor';
-import { printable } from '../view/printable';
+import { printable } from '../printable';
 import { spaced, Terminal } from '../view/text/terminal';
 import { describeTarget } from '../view/wording';
 import { terminalStyle } from './output';

@@ -2,7 +2,7 @@
 import type { FailureKind } from '../errors';
 import type { Investigation } from '../record/investigation';
 import { isProblem } from '../record/verdict';
-import { printable } from '../view/printable';
+import { printable } from '../printable';
 
 export const EXIT_STATUS: Record<FailureKind | 'found', number> = {
   found: 1,

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import pLimit from 'p-limit';
 import type { Prompts, Question } from '../target/prompts';
-import { printable } from '../view/printable';
+import { printable } from '../printable';
 import { tell } from './output';
 
 /** Trusting a host key is never part of `--yes`. */

@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { MAX_SQL_FILE_BYTES, splitStatements, type Statement } from '../sql/split';
 import { readText } from '../text';
-import { oneLine, printable } from '../view/printable';
+import { oneLine, printable } from '../printable';
 
 const PREVIEW = /^.{0,100}/u;
 

@@ -4,7 +4,7 @@ import type { Block } from '../record/blocks';
 import type { Evidence, Facts, Impact, Step } from '../record/investigation';
 import type { Plan } from '../record/plan';
 import type { Subject } from '../record/subject';
-import type { Target } from '../target/target';
+import type { Context as SamplingContext } from '../sampling/context';
 
 /** What is known when a step starts. */
 export interface Known<Options> {
@@ -42,12 +42,7 @@ export interface AdviceKind {
   fact: string;
 }
 
-export interface Context<Options = unknown> extends Known<Options> {
-  target: Target;
-  signal: AbortSignal;
-  /** Evidence is kept as it comes, so a step that is cut short still shows what it ran. */
-  keep(evidence: Evidence): void;
-}
+export interface Context<Options = unknown> extends Known<Options>, SamplingContext {}
 
 export interface Reading<ProbeFacts> {
   /** Leave out what was not measured. */

@@ -11,7 +11,7 @@ import { sh } from '../target/quote';
 import type { Host } from '../target/target';
 import { commandEvidence, findEvidence, ifAvailable } from './evidence';
 import { hostFilesOf, keepHostFiles } from './host-files';
-import type { Context } from '../probes/probe';
+import type { Context } from './context';
 import { cgroupPaths, processOf, type Process } from './process';
 import { samplerScript } from './task-samples';
 

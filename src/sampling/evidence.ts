@@ -2,7 +2,7 @@
 import { Unavailable } from '../errors';
 import type { Evidence } from '../record/investigation';
 import type { Command, CommandResult, Execution, QueryResult } from '../target/target';
-import type { Context } from '../probes/probe';
+import type { Context } from './context';
 
 export function commandEvidence(name: string, result: CommandResult): Evidence {
   const { command, output, errorOutput, exitCode, durationMs, truncated } = result;

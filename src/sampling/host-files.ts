@@ -3,7 +3,7 @@ import { Unavailable } from '../errors';
 import type { Evidence } from '../record/investigation';
 import { sh } from '../target/quote';
 import { commandEvidence, ifAvailable, queryEvidence, rowsOf } from './evidence';
-import type { Context } from '../probes/probe';
+import type { Context } from './context';
 
 const MAX_FILE_BYTES = 65_536;
 /** `path:line`. containerd puts colons in the names of its cgroups. */

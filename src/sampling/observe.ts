@@ -6,7 +6,7 @@ import type { Evidence } from '../record/investigation';
 import { OBSERVER_MARGIN_MS } from '../target/limits';
 import type { Command, CommandResult, Session } from '../target/target';
 import { commandEvidence, executionEvidence, requireEvidence } from './evidence';
-import type { Context } from '../probes/probe';
+import type { Context } from './context';
 
 export interface Watched {
   /** The statement's own transaction, when the subject is a statement. */

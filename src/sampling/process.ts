@@ -5,7 +5,7 @@ import { parsePidStat, type PidStat } from '../parsers/proc-pid-stat';
 import type { Evidence } from '../record/investigation';
 import { ifAvailable } from './evidence';
 import { hostFilesOf, keepHostFiles } from './host-files';
-import type { Context } from '../probes/probe';
+import type { Context } from './context';
 
 const NAME = 'process';
 

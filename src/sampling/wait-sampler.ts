@@ -4,8 +4,8 @@ import { Unavailable } from '../errors';
 import type { Evidence } from '../record/investigation';
 import type { QueryResult } from '../target/target';
 import { findEvidence, ifAvailable, queryEvidence, rowsOf } from './evidence';
-import type { Context } from '../probes/probe';
-import { keepBlockers } from '../probes/triage/blockers';
+import type { Context } from './context';
+import { keepBlockers } from './blockers';
 import { PAUSE_SHARE, sampleSql } from './task-samples';
 
 const WAITS = 'wait-events';

@@ -3,8 +3,7 @@ import { Failure, messageOf, Unavailable } from '../errors';
 import type { Evidence } from '../record/investigation';
 import { findEvidence, ifAvailable } from './evidence';
 import { observe, workloadOf, type Observer, type WorkloadResult } from './observe';
-import type { Context } from '../probes/probe';
-import { keepConnections } from '../probes/triage/connections';
+import type { Context } from './context';
 import {
   countersOf,
   shellSamplesOf,
@@ -12,10 +11,12 @@ import {
   startCountersBySql,
   type Counters,
 } from './counters';
-import { CONNECTION_LOST } from '../probes/triage/failure';
 import { isPostgres, keepProcess, type Process } from './process';
 import { taskTimesOf, type TaskTimes } from './task-samples';
 import { sqlSamplesOf, startWaitSampler, waitsOf, type Wait } from './wait-sampler';
+
+/** PostgreSQL's own code for a connection that failed. */
+export const CONNECTION_LOST = '08006';
 
 const NO_COUNTERS = 'no-counters';
 const NO_WAITS = 'no-wait-events';
@@ -54,7 +55,6 @@ export async function watch(context: Context, explain?: string): Promise<void> {
   if (subject.kind === 'backend') await requireBackend(context, subject.pid);
   const host = await ifAvailable(() => target.host());
   const sample = subject.kind !== 'host';
-  if (!sample) await keepConnections(context);
   let backendPid: number | undefined;
   let readsProc = false;
   let startedAt: number | undefined;

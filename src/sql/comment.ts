@@ -1,7 +1,7 @@
 // Writes an investigation's findings above its statement, as SQL comments.
 import type { Finding, Investigation } from '../record/investigation';
 import { verdictOf } from '../record/verdict';
-import { oneLine, printable } from '../view/printable';
+import { oneLine, printable } from '../printable';
 import type { TextEdit } from './rewrite';
 import { splitStatements, type Statement } from './split';
 

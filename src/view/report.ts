@@ -11,7 +11,7 @@ import { outlineOf } from './outline';
 import { comparisonHtml } from './page/comparison';
 import { emptyMemory, type Page } from './page/page';
 import { recordHtml } from './page/record';
-import { printableCopy } from './printable';
+import { printableCopy } from '../printable';
 
 function hashOf(source: string): string {
   return `'sha256-${createHash('sha256').update(source).digest('base64')}'`;

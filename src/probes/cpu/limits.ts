@@ -5,7 +5,7 @@ import { CPU_FILES } from '../../parsers/cgroup-cpu';
 import { parseAllowedCpus } from '../../parsers/cpu-list';
 import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
-import { figureBlocks } from '../triage/details';
+import { figureBlocks } from '../figures';
 import { cgroupPaths, keepProcess, processOf } from '../../sampling/process';
 import { cpuLevelsOf, NO_CGROUP, seesCpuCgroup } from './quota';
 

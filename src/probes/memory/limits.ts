@@ -6,7 +6,7 @@ import type { Block } from '../../record/blocks';
 import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 import { counterIn } from '../../sampling/counters';
-import { figureBlocks } from '../triage/details';
+import { figureBlocks } from '../figures';
 import { cgroupPaths, keepServerProcess, processOf } from '../../sampling/process';
 import { memoryLevelsOf, type MemoryLevel } from './levels';
 

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { executionEvidence, queryEvidence, requireEvidence, rowsOf } from '../../sampling/evidence';
 import { defineProbe } from '../probe';
-import { figureBlocks } from '../triage/details';
+import { figureBlocks } from '../figures';
 import { megabytesWithin } from './sizes';
 
 const SETTINGS_SQL = `SELECT pg_size_bytes(current_setting('work_mem')) AS work_mem,

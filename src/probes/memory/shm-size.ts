@@ -8,7 +8,7 @@ import { sh } from '../../target/quote';
 import { findEvidence, ifAvailable, keepCommand, keepQuery, rowsOf } from '../../sampling/evidence';
 import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
-import { figureBlocks } from '../triage/details';
+import { figureBlocks } from '../figures';
 import { cgroupPaths, keepProcess, processOf } from '../../sampling/process';
 import { limitedLevels, memoryLevelsOf } from './levels';
 

@@ -1,29 +1,8 @@
-// What the disks did between the readings, and which caps on I/O stood in the way.
+// Which caps on I/O stood in the way.
 import { parseCgroupIo, type IoCap } from '../../parsers/cgroup-io';
-import { parseDiskstats, type DiskTotals } from '../../parsers/proc-diskstats';
+import { parseDiskstats } from '../../parsers/proc-diskstats';
 import type { Counters, Files } from '../../sampling/counters';
 import { filesIn, levelsOf, type Process } from '../../sampling/process';
-
-/** Those that did anything, the busiest first. */
-export function diskActivityOf({ before, after }: Counters): DiskTotals[] {
-  const earlier = parseDiskstats(before.get('/proc/diskstats') ?? '');
-  const disks = [...parseDiskstats(after.get('/proc/diskstats') ?? '')].map(([device, now]) => {
-    const rise = (counter: Exclude<keyof DiskTotals, 'name'>): number =>
-      Math.max(0, now[counter] - (earlier.get(device) ?? now)[counter]);
-    return {
-      name: now.name,
-      reads: rise('reads'),
-      readBytes: rise('readBytes'),
-      readMs: rise('readMs'),
-      writes: rise('writes'),
-      writeBytes: rise('writeBytes'),
-      writeMs: rise('writeMs'),
-    };
-  });
-  return disks
-    .filter(({ reads, writes }) => reads + writes > 0)
-    .sort((a, b) => b.readMs + b.writeMs - (a.readMs + a.writeMs));
-}
 
 export interface PlacedCap extends IoCap {
   path: string;

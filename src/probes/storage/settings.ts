@@ -7,7 +7,7 @@ import { findEvidence, ifAvailable, keepQuery, rowsOf } from '../../sampling/evi
 import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 import { pageBytesOf, type Files } from '../../sampling/counters';
-import { figureBlocks } from '../triage/details';
+import { figureBlocks } from '../figures';
 import { cgroupPaths, keepServerProcess, processOf } from '../../sampling/process';
 import { dirtyLevelsOf } from './dirty';
 import { ioCapsOf } from './disks';

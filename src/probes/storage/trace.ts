@@ -10,7 +10,7 @@ import { commandObserver } from '../../sampling/observe';
 import { defineProbe } from '../probe';
 import { observeBriefly } from '../profile/time-limited';
 import { requireTool, whyTracerFailed } from '../tracers';
-import { figureBlocks } from '../triage/details';
+import { figureBlocks } from '../figures';
 
 /** Counts on the host, so the evidence stays small however long the statement writes. */
 const TALLY = sh`'

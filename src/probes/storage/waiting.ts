@@ -10,7 +10,8 @@ import { riseOf, type Counters } from '../../sampling/counters';
 import { HIDDEN_PLACE, PLACE_IS_HIDDEN } from '../../sampling/task-samples';
 import type { Observation } from '../../sampling/watch';
 import { dirtyLevelsOf } from './dirty';
-import { diskActivityOf, strainedCapsOf, type PlacedCap } from './disks';
+import { strainedCapsOf, type PlacedCap } from './disks';
+import { diskActivityOf } from '../../attribution/disk-activity';
 
 export const storageFacts = z.object({
   diskWaitMs: z.number().describe('Wall time spent waiting for storage, without dirty-page pauses'),

@@ -1,10 +1,10 @@
 // What the watched run shows below its bar: the wait events, and the figures of one layer for a deeper playbook.
 import type { Block, BlockOf } from '../../record/blocks';
 import { sum } from '../../statistics';
-import type { Unit } from '../../units';
+import { figureBlocks, type Figure } from '../figures';
 import type { MemoryFacts } from '../memory/reclaim';
 import type { CpuFacts } from '../cpu/waiting';
-import { diskActivityOf } from '../storage/disks';
+import { diskActivityOf } from '../../attribution/disk-activity';
 import type { StorageFacts } from '../storage/waiting';
 import type { Observation } from '../../sampling/watch';
 
@@ -13,7 +13,6 @@ type View = (typeof VIEWS)[number];
 const MAX_ROWS = 10;
 
 type Facts = Partial<CpuFacts & MemoryFacts & StorageFacts>;
-type Figure = [label: string, value: number | undefined, unit: Unit, healthy?: string];
 
 const FIGURES: Record<Exclude<View, 'threads'>, (facts: Facts) => Figure[]> = {
   cpu: (facts) => [
@@ -40,13 +39,6 @@ const FIGURES: Record<Exclude<View, 'threads'>, (facts: Facts) => Figure[]> = {
     ['Dirtied on the host', facts.dirtiedBytes, 'bytes'],
   ],
 };
-
-/** A figure that was not measured is left out. */
-export function figureBlocks(figures: readonly Figure[]): Block[] {
-  return figures.flatMap(([label, value, unit, healthy]) =>
-    value !== undefined && Number.isFinite(value) ? [{ kind: 'figure', label, value, unit, healthy }] : [],
-  );
-}
 
 function stateBlocks({ main }: Observation): Block[] {
   if (!main?.sampledMs) return [];

@@ -2,9 +2,7 @@
 import * as z from 'zod';
 import { Failure, marked } from '../../errors';
 import type { WorkloadResult } from '../../sampling/observe';
-
-/** PostgreSQL's own code for a connection that failed. */
-export const CONNECTION_LOST = '08006';
+import { CONNECTION_LOST } from '../../sampling/watch';
 
 /** Deadlocks, resources, limits, locks, timeouts, the operating system and internal errors. */
 export function isServerTrouble(sqlState: string): boolean {

@@ -8,7 +8,7 @@ import { wholeFacts } from '../plan/facts';
 import { defineProbe } from '../probe';
 import { hostBar, wallTimeBar } from './bar';
 import { blockerFacts, blockersOf } from './blockers';
-import { connectionFacts, connectionsOf } from './connections';
+import { connectionFacts, connectionsOf, keepConnections } from './connections';
 import { diskTable, leadingBlocks, VIEWS, waitTable } from './details';
 import { failureFacts, readFailure } from './failure';
 import { layerFacts, readLayers } from './layers';
@@ -69,6 +69,7 @@ export const wallTime = defineProbe({
   },
 
   async collect(context) {
+    if (context.subject.kind === 'host') await keepConnections(context);
     if (context.subject.kind !== 'statement') return watch(context);
     const { phases } = context.options;
     const estimate = await keepEstimate(context);

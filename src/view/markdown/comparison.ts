@@ -7,7 +7,7 @@ import {
   describeFact,
   describeOutcome,
 } from '../comparison-wording';
-import { printableCopy } from '../printable';
+import { printableCopy } from '../../printable';
 import { stackLines } from '../text/blocks';
 import { flameLines, planLines, slightChanges } from '../text/comparison';
 import { describeContext, joined, RECORDING } from '../wording';

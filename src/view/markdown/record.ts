@@ -4,7 +4,7 @@ import type { Finding, Investigation, Step } from '../../record/investigation';
 import type { Plan } from '../../record/plan';
 import { briefsOf, commandsOf, outlineOf, withFiguresTogether } from '../outline';
 import { planSummary } from '../plan-wording';
-import { printableCopy } from '../printable';
+import { printableCopy } from '../../printable';
 import { chartLines } from '../text/blocks';
 import { planTreeLines } from '../text/plan';
 import {

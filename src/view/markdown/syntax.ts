@@ -1,6 +1,6 @@
 // Markdown in which a record's text stays text.
 import { codeSpan, fenceFor, paragraphsOf, phrasesOf } from '../../record/prose';
-import { oneLine } from '../printable';
+import { oneLine } from '../../printable';
 import { Terminal } from '../text/terminal';
 
 /** Markdown's blocks, which blank lines will part. */

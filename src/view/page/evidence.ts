@@ -3,7 +3,7 @@ import type { Evidence, Step } from '../../record/investigation';
 import { formatFigure } from '../../units';
 import { type Html, html } from '../html';
 import { type CommandRuns, commandsOf } from '../outline';
-import { oneLine, printable } from '../printable';
+import { oneLine, printable } from '../../printable';
 import { counted, joined } from '../wording';
 import { copyButton, disclosure, preformatted } from './controls';
 import { idOf, type Page } from './page';

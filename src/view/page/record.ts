@@ -3,7 +3,7 @@ import type { Investigation, Step } from '../../record/investigation';
 import type { StatementSubject } from '../../record/subject';
 import { type Html, html } from '../html';
 import { isUnderWay, outlineOf } from '../outline';
-import { oneLine } from '../printable';
+import { oneLine } from '../../printable';
 import { describeContext, joined, RECORDING } from '../wording';
 import { button, detailList, disclosure, dotted, linkButton, notice, preformatted } from './controls';
 import { SUMMARY_LENGTH } from './evidence';

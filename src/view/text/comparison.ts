@@ -13,7 +13,7 @@ import {
   differentialStacks,
 } from '../comparison-wording';
 import { heaviestStacks } from '../flame-tree';
-import { printableCopy } from '../printable';
+import { printableCopy } from '../../printable';
 import { counted, describeContext, joined, RECORDING } from '../wording';
 import { stackLines } from './blocks';
 import { type Cell, spaced, type Style, Terminal, type TextOptions } from './terminal';

@@ -2,7 +2,7 @@
 import type { Finding, Investigation, Remedy, Step } from '../../record/investigation';
 import type { Verdict } from '../../record/verdict';
 import { briefsOf, commandsOf, type Outline, outlineOf } from '../outline';
-import { printableCopy } from '../printable';
+import { printableCopy } from '../../printable';
 import {
   counted,
   describeContext,

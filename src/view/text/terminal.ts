@@ -1,6 +1,6 @@
 // Lines that fit a terminal: wrapping, colour, bars and columns. Text is measured first and painted last.
 import { sum } from '../../statistics';
-import { oneLine } from '../printable';
+import { oneLine } from '../../printable';
 import { paragraphsOf } from '../../record/prose';
 
 export interface TextOptions {
