@@ -103,7 +103,7 @@ rules:
         label: The container
         text: >-
           Raise the container's CPU limit to ${cpuQuotaNeeded}, in whatever started it. pgplumb could not tell what did;
-          enter the container with `--docker` or `--kubectl` to get the command.
+          name the container in the target to get the command.
       - when: cpuQuotaHolder == 'unit'
         label: systemd
         text: Raise the quota of `${cpuQuotaUnit}` to ${cpuQuotaNeeded * 100}% of one CPU. It needs no restart, and lasts.

@@ -111,7 +111,7 @@ rules:
         label: The container
         text: >-
           Raise the container's memory limit to ${memoryNeededMegabytes} MB, in whatever started it. pgplumb could not tell
-          what did; enter the container with `--docker` or `--kubectl` to get the command.
+          what did; name the container in the target to get the command.
       - &raise-unit
         when: memoryShortage == 'limit' && memoryLimitHolder == 'unit'
         label: systemd
@@ -131,7 +131,7 @@ rules:
       - &raise-above
         when: memoryShortage == 'above'
         label: Above the container
-        text: Raise the limit of the pod or slice that holds this container. Investigate from its host, with `--ssh`, to see which that is.
+        text: Raise the limit of the pod or slice that holds this container. Connect to the container's host to see which that is.
       - &add-memory
         when: memoryShortage == 'limit' && (!measured(memoryNeededMegabytes) || memoryLimitHolder == 'node')
         label: The host

@@ -86,7 +86,7 @@ rules:
     message: The statement reached its timeout after ${ms(stoppedAfterMs)}. The other findings come from its estimated plan.
     ruledOut: The statement was not stopped.
     remedies:
-      - text: To measure it, allow it longer (`--timeout`, or the target's `statementTimeoutSeconds`), or try it on less data.
+      - text: To measure it, raise the target's timeout, or try it on less data.
 
   - use: explain-overhead/slow-clock
 

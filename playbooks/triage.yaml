@@ -200,7 +200,7 @@ rules:
     ruledOut: The statement finished in ${ms(wallMs)}.
     remedies:
       - when: sqlState == '57014'
-        text: To measure its plan, allow it longer (`--timeout`, or the target's `statementTimeoutSeconds`), or try it on less data.
+        text: To measure its plan, raise the target's timeout, or try it on less data.
 
   - id: own-work
     deeper: query-plan

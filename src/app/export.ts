@@ -2,6 +2,7 @@
 import { type Comparison, compareRecords } from '../record/compare';
 import { jsonText } from '../record/file';
 import type { Investigation } from '../record/investigation';
+import type Hints, recordWithHints from '../record/needs';
 import { redact } from '../redact/redact';
 import { renderComparisonMarkdown } from '../view/markdown/comparison';
 import { renderMarkdown } from '../view/markdown/record';
@@ -17,6 +18,8 @@ export interface ExportOptions {
   format: Format;
   redact?: boolean;
   terminal?: TextOptions;
+  /** For text alone: the other formats travel, to readers of either front end. */
+  hints?: Hints;
 }
 
 type Renderers<Data> = Record<Format, (data: Data, terminal: TextOptions) => string | Promise<string>>;
@@ -38,7 +41,9 @@ const COMPARISON: Renderers<Comparison> = {
 };
 
 export async function exportedRecord(record: Investigation, options: ExportOptions): Promise<string> {
-  return RECORD[options.format](options.redact ? redact(record) : record, options.terminal ?? PLAIN);
+  const { format, terminal = PLAIN, hints = {} } = options;
+  const shared = options.redact ? redact(record) : record;
+  return RECORD[format](format === 'text' ? recordWithHints(shared, hints) : shared, terminal);
 }
 
 export async function exportedComparison(

@@ -2,8 +2,10 @@
 import type { Command } from 'commander';
 import type { Diagnosis } from '../engine/doctor';
 import { printable } from '../printable';
+import { withHints } from '../record/needs';
 import { spaced, Terminal } from '../view/text/terminal';
 import { describeTarget } from '../view/wording';
+import { FLAG_HINTS } from './hints';
 import { terminalStyle } from './output';
 import { terminalPrompts } from './prompts';
 import { targetFromFlags, withTargetFlags, type TargetFlags } from './target-flags';
@@ -15,7 +17,7 @@ function report({ target, checks }: Diagnosis): string {
       available ? 'yes  ' : 'no   ',
       (inner) => [
         ...inner.wrap(title, 'bold'),
-        ...inner.wrap(printable(detail), available ? 'dim' : undefined),
+        ...inner.wrap(printable(withHints(detail, FLAG_HINTS)), available ? 'dim' : undefined),
       ],
       available ? 'green' : 'yellow',
     ),

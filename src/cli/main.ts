@@ -2,9 +2,11 @@
 import { Command, CommanderError } from 'commander';
 import { Failure, messageOf } from '../errors';
 import { VERSION } from '../installation';
+import { withHints } from '../record/needs';
 import { addCheckCommand } from './check';
 import { addCompareCommand } from './compare';
 import { addDoctorCommand } from './doctor';
+import { FLAG_HINTS } from './hints';
 import { addListCommand } from './list';
 import { EXIT_STATUS, tell } from './output';
 import { addPlanCommand } from './plan';
@@ -46,7 +48,7 @@ program.parseAsync().catch((error: unknown) => {
     return;
   }
   // Editors jump to a line that starts with FILE:LINE:COLUMN, so that gets no prefix.
-  const message = messageOf(error);
+  const message = withHints(messageOf(error), FLAG_HINTS);
   tell(/^\S+:\d+:\d+: /.test(message) ? message : `pgplumb: ${message}`);
   process.exitCode = EXIT_STATUS[error instanceof Failure ? error.kind : 'cancelled'];
 });

@@ -2,14 +2,17 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
+import { namesWithoutValues } from '../app/parameters';
 import { Failure, messageOf } from '../errors';
 import { loadPlaybook } from '../playbook/load';
 import { readRecord, recordJson, RecordSaver } from '../record/file';
 import type { Investigation } from '../record/investigation';
+import { recordWithHints } from '../record/needs';
 import { ROLLBACK_LIMITS } from '../sql/guard';
 import { fileProblem } from '../text';
 import { renderText } from '../view/text/record';
 import { addParameter, positiveNumber, processId } from './arguments';
+import { flagHintsFor } from './hints';
 import { exitStatusOf, tell, terminalStyle } from './output';
 import { terminalPrompts } from './prompts';
 import { refuseUnusedParameters, subjectFromArguments, type SubjectFlags } from './subject';
@@ -87,12 +90,15 @@ async function run(playbookName: string, file: string | undefined, flags: RunFla
   const record = await investigation.all();
 
   // The failure is told once, on standard error.
-  const shown = { ...record, failure: undefined };
+  const { failure, ...shown } = recordWithHints(
+    record,
+    flagHintsFor(namesWithoutValues(subject, flags.param)),
+  );
   if (flags.json) process.stdout.write(recordJson(record));
   else if (!record.failure || record.steps.some(({ status }) => status === 'done')) {
     process.stdout.write(renderText(shown, terminalStyle()));
   }
-  if (record.failure) tell(`pgplumb: ${record.failure.message}`);
+  if (failure) tell(`pgplumb: ${failure.message}`);
   process.exitCode = exitStatusOf(record);
   await saver?.saved();
 }

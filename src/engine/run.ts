@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { Failure, messageOf } from '../errors';
 import type { Playbook, PlaybookStep } from '../playbook/playbook';
 import { namesOf } from '../playbook/step-facts';
+import { NEEDS } from '../record/needs';
 import { ifAvailable } from '../sampling/evidence';
 import type { Investigation, Step } from '../record/investigation';
 import type { Subject } from '../record/subject';
@@ -147,9 +148,7 @@ export class Run {
       message: `Allow tracing on ${host.name} for this investigation?`,
       detail: `The next step runs: ${probe.runs}\n\nWhat is traced runs slower meanwhile. Every tracer is stopped when its step ends.`,
     });
-    return this.mayTrace
-      ? undefined
-      : 'Tracing was not allowed. Run again and allow it (`--yes` in a terminal).';
+    return this.mayTrace ? undefined : `Tracing was not allowed. ${NEEDS.consent}.`;
   }
 
   private async end(failure?: Failure): Promise<void> {

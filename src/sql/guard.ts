@@ -1,6 +1,7 @@
 // Decides from the parse tree whether a statement may run. It stops accidents, and is no sandbox.
 import type { A_Indirection, ColumnRef, FuncCall, Node } from 'libpg-query';
 import { Failure } from '../errors';
+import { NEEDS } from '../record/needs';
 import { unsafeEffectOf } from './unsafe-functions';
 import { isGuardedSetting } from './settings';
 import { lastName, walk } from './tree';
@@ -15,7 +16,7 @@ export class WriteRefusal extends Failure {
   constructor(readonly action: string) {
     super(
       'input',
-      `This statement ${action}, so it was not run. Allow writes (\`--allow-writes\`) to run it several ` +
+      `This statement ${action}, so it was not run. ${NEEDS.writes} to run it several ` +
         `times, each rolled back. ${ROLLBACK_LIMITS}`,
     );
   }

@@ -1,5 +1,6 @@
 // The values that a statement needs from the user.
 import { Failure } from '../errors';
+import { NEEDS } from '../record/needs';
 import type { StatementSubject } from '../record/subject';
 import { isVariable } from './bind';
 import type { Binds } from './logs/binds';
@@ -81,7 +82,6 @@ export function missingValues(
   const shown = missing.slice(0, MAX_LISTED);
   const listed = shown.map((name) => (/^\d+$/.test(name) ? `\`$${name}\`` : `\`${name}\``)).join(', ');
   const more = missing.length > shown.length ? ` and ${missing.length - shown.length} more` : '';
-  const flags = shown.map((name) => `--param ${name}=VALUE`).join(' ');
   const needs = missing.length === 1 ? 'a value for the parameter' : 'values for the parameters';
   const why = logged ? ', which the log hides or cuts short' : '';
   const instead = plannable
@@ -89,6 +89,6 @@ export function missingValues(
     : '';
   return new Failure(
     'input',
-    `This statement needs ${needs} ${listed}${more}${why}. Add \`${flags}\`.${instead}`,
+    `This statement needs ${needs} ${listed}${more}${why}. ${NEEDS.values}.${instead}`,
   );
 }

@@ -1,6 +1,7 @@
 // Makes a Target from its configuration.
 import { setMaxListeners } from 'node:events';
 import { Failure, Unavailable } from '../errors';
+import { NEEDS } from '../record/needs';
 import type { PreparedStatement } from '../sql/prepare';
 import type { TargetConfig } from './config';
 import { engineContextOf } from './engine-context';
@@ -28,10 +29,8 @@ export interface ConnectOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-const NO_SHELL =
-  "This needs a shell on the database's machine, and the target has SQL alone. " +
-  'Add one with --ssh, --local, --docker or --kubectl.';
-const NO_DATABASE = 'This needs a database, and the target has none. Add one with --db.';
+const NO_SHELL = `This needs a shell on the database's machine, and the target has SQL alone. ${NEEDS.shell}.`;
+const NO_DATABASE = `This needs a database, and the target has none. ${NEEDS.database}.`;
 
 export async function connect(config: TargetConfig, options: ConnectOptions): Promise<Target> {
   if (config.ssh !== undefined && config.local)
@@ -158,11 +157,10 @@ async function confirmProduction(
       ? 'The statement will really run there, several times, under a timeout. Each run is rolled back.'
       : 'pgplumb will connect and read counters there. It asks again before it traces anything.',
   });
-  const advice = 'Run again and agree (`--yes` in a terminal).';
   if (!agreed)
     throw new Failure(
       'cancelled',
-      `Nothing was run: ${name} is marked as production, and needs consent. ${advice}`,
+      `Nothing was run: ${name} is marked as production, and needs consent. ${NEEDS.consent}.`,
     );
 }
 

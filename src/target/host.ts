@@ -1,5 +1,6 @@
 // A shell becomes a Host once it is proven to see this database's own processes.
 import { Failure, Unavailable } from '../errors';
+import { NEEDS } from '../record/needs';
 import { identify, processesKnownAs, seenFromHost, type Backend, type Process } from './processes';
 import { sh } from './quote';
 import type { Commands } from './shell/commands';
@@ -22,8 +23,7 @@ interface Proof {
 export async function proveHost(name: string, commands: Commands, own?: OwnBackend): Promise<Host> {
   const { system } = await commands.machine;
   if (system !== 'Linux') {
-    const advice =
-      'If PostgreSQL runs in a container there, name it with --docker. SQL alone is used instead.';
+    const advice = `${NEEDS.container}, if PostgreSQL runs in one there. SQL alone is used instead.`;
     throw new Unavailable(
       `${name} runs ${system || 'an unknown system'}, and only Linux can be measured. ${advice}`,
     );
@@ -106,7 +106,7 @@ async function findOwnBackend(name: string, commands: Commands, backend: Backend
   }
   throw new Unavailable(
     `The database does not run on ${name}: none of its processes is there, so SQL alone is used. If ${name} ` +
-      "is a bastion, make it the ProxyJump and give the database's own machine as the SSH host. If " +
-      'PostgreSQL is in a container or a VM, enter it with --docker, --kubectl or --exec.',
+      "is a bastion, make it the ProxyJump and give the database's own machine as the SSH host. " +
+      `${NEEDS.container}, if PostgreSQL runs in one, or in a VM.`,
   );
 }

@@ -1,6 +1,8 @@
 // Every notification and dialog, and the one error wrapper.
 import * as vscode from 'vscode';
 import { Failure, messageOf } from '../errors';
+import { withHints } from '../record/needs';
+import { asksToEditTarget, EDITOR_HINTS } from '../workspace/hints';
 import { unlinked } from '../workspace/plain-text';
 
 export function inform<Choice extends string>(
@@ -11,7 +13,10 @@ export function inform<Choice extends string>(
 }
 
 export function complain(text: string): void {
-  void vscode.window.showErrorMessage(unlinked(text));
+  const buttons = asksToEditTarget(text) ? ['Edit Targets'] : [];
+  void vscode.window
+    .showErrorMessage(unlinked(withHints(text, EDITOR_HINTS)), ...buttons)
+    .then((pressed) => pressed && vscode.commands.executeCommand('pgplumb.editTargets'));
 }
 
 export async function confirm(message: string, detail: string, action: string): Promise<boolean> {

@@ -1,7 +1,9 @@
 // The read-only editor on `*.plumb.json`: a live run, the history and a colleague's file all open here.
 import * as vscode from 'vscode';
 import type { Investigation } from '../record/investigation';
+import { recordWithHints } from '../record/needs';
 import type { Intent, PageLocation, ToPanel } from '../webview/messages';
+import { EDITOR_HINTS } from '../workspace/hints';
 import { label } from '../workspace/plain-text';
 import { isUnfinished } from '../workspace/summary';
 import { PanelView } from './panel-view';
@@ -140,7 +142,7 @@ export class Panels implements vscode.CustomReadonlyEditorProvider {
     const playbooks = Object.fromEntries(usable.map(({ id, title }) => [id, title]));
     return {
       type: 'record',
-      record,
+      record: recordWithHints(record, EDITOR_HINTS),
       live: !!run,
       stepping: run?.stepping,
       teaching: this.teaching,

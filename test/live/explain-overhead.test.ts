@@ -93,7 +93,7 @@ test('without consent nothing is traced, and the counts stay unknown', async () 
   expect(stepIn(record, 'syscalls')).toMatchObject({ status: 'skipped', evidence: [], facts: {} });
   expect(findingIn(record, 'clock-syscalls')).toMatchObject({
     verdict: 'unknown',
-    message: expect.stringContaining('--yes'),
+    message: expect.stringContaining('Run again and agree'),
   });
 });
 

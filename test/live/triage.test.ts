@@ -64,7 +64,7 @@ describe('by SQL alone', () => {
       'cpu-throttled': 'unknown',
       'memory-reclaim': 'unknown',
     });
-    expect(findingIn(record, 'cpu-throttled').message).toContain('--ssh');
+    expect(findingIn(record, 'cpu-throttled').message).toContain('Add a shell to the target');
     expect(factsIn(record)).not.toHaveProperty('userCpuMs');
     expect(barOf(record).Sleeping).toBeGreaterThan(0);
   });

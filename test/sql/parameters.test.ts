@@ -53,10 +53,10 @@ test.each([
   expect(await prepareLast(sql)).toMatchObject({ text: sql, values: [] });
 });
 
-test('a missing value is named, with the flag that gives it', async () => {
+test('a missing value is named', async () => {
   await expect(prepareLast('select :a, :id, :constructor', { parameters })).rejects.toMatchObject({
     kind: 'input',
-    message: expect.stringContaining('--param id=VALUE --param constructor=VALUE'),
+    message: expect.stringContaining('`id`, `constructor`. Supply what is missing.'),
   });
 });
 
@@ -70,7 +70,7 @@ test.each(['select * from :"t" where id = :id', 'set search_path = :t;\nselect :
   'even a plan needs t in %j',
   async (sql) => {
     await expect(prepareLast(sql, { planOnly: true })).rejects.toThrow(
-      /parameter `t`\. Add `--param t=VALUE`\.$/,
+      /parameter `t`\. Supply what is missing\.$/,
     );
   },
 );

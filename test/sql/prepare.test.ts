@@ -30,7 +30,7 @@ describe('a write needs leave', () => {
   ])('%s', async (sql) => {
     const refusal = await prepareLast(sql).catch((error) => error);
     expect(refusal).toBeInstanceOf(WriteRefusal);
-    expect(refusal.message).toMatch(/--allow-writes.*locks.*dead rows.*sequences/);
+    expect(refusal.message).toMatch(/Allow writes.*locks.*dead rows.*sequences/);
     expect(await prepareLast(sql, { allowWrites: true })).toMatchObject({ writes: true });
   });
 });

@@ -1,6 +1,7 @@
 // A statement that the server could not finish is evidence. One that is simply wrong is bad input.
 import * as z from 'zod';
 import { Failure, marked } from '../../errors';
+import { NEEDS } from '../../record/needs';
 import type { WorkloadResult } from '../../sampling/observe';
 import { CONNECTION_LOST } from '../../sampling/watch';
 
@@ -28,7 +29,7 @@ export function readFailure(
     return { sqlState, errorMessage: 'its backend was lost', sharedMemoryRanOut: false };
   }
   if (!isServerTrouble(sqlState)) {
-    const advice = sqlState === '25006' ? ' Allow writes (--allow-writes) to run it and roll it back.' : '';
+    const advice = sqlState === '25006' ? ` ${NEEDS.writes} to run it and roll it back.` : '';
     throw new Failure(
       'input',
       marked(

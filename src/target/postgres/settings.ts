@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { Failure } from '../../errors';
+import { NEEDS } from '../../record/needs';
 import { quoteName } from '../../sql/tokens';
 import { homeOf } from '../local';
 import { ignore } from '../waiting';
@@ -123,5 +124,5 @@ async function readService(name: string, env: NodeJS.ProcessEnv): Promise<Connin
 /** A sentence for the end of an error, where the user may have counted on those variables. */
 export function strayNote({ strayVariables }: Settings): string {
   if (strayVariables.length === 0) return '';
-  return ` Behind SSH or in a container, the environment does not choose the server, so pgplumb passed over ${strayVariables.join(', ')}. To use that server, name it in the connection string (--db).`;
+  return ` Behind SSH or in a container, the environment does not choose the server, so pgplumb passed over ${strayVariables.join(', ')}. ${NEEDS.database} to use it.`;
 }

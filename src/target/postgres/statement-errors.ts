@@ -1,6 +1,7 @@
 // Words the server's refusal of the user's statement.
 import type pg from 'pg';
 import { type Hide, marked, StatementFailure } from '../../errors';
+import { NEEDS } from '../../record/needs';
 import type { PreparedStatement } from '../../sql/prepare';
 import { timeoutBehind, type Timeout, type Timeouts } from './timeouts';
 
@@ -34,7 +35,7 @@ function describeTimeout(sqlState: string | undefined, { ms, serverLimit }: Time
   }
   return ms < run.timeoutMs
     ? `The statement was stopped after ${ms / 1000} s, which is all that this step gives it.`
-    : `The statement was stopped at its timeout of ${ms / 1000} s. Raise it (--timeout, or the target's statementTimeoutSeconds), or try it on less data.`;
+    : `The statement was stopped at its timeout of ${ms / 1000} s. ${NEEDS.time}, or try it on less data.`;
 }
 
 function describe(error: pg.DatabaseError, run: FailedRun, hide: Hide): string {
@@ -42,7 +43,7 @@ function describe(error: pg.DatabaseError, run: FailedRun, hide: Hide): string {
   const timeout = timeoutBehind(error.code, run.elapsedMs, run.timeouts);
   if (timeout) return describeTimeout(error.code, timeout, run);
   if (error.code === '25006' && !statement.writes) {
-    return `The statement writes, and was stopped: ${hide(error)}. Allow writes (--allow-writes) to run it and roll it back.`;
+    return `The statement writes, and was stopped: ${hide(error)}. ${NEEDS.writes} to run it and roll it back.`;
   }
   const hint = error.hint ? hide(error.hint) : (listHint(error, statement) ?? typeHint(error));
   return `PostgreSQL rejected the statement: ${hide(error.message)} (SQLSTATE ${error.code}).${hint ? ` ${hint}` : ''}`;

@@ -1,6 +1,7 @@
 // Turns a shell into root's. The password goes to sudo's input when sudo asks for it, and nowhere else.
 import pLimit from 'p-limit';
 import { messageOf, Unavailable } from '../../errors';
+import { NEEDS } from '../../record/needs';
 import { PASSWORD_ATTEMPTS } from '../limits';
 import type { Prompts } from '../prompts';
 import { sh, type Script } from '../quote';
@@ -33,8 +34,9 @@ export class Sudo {
       } catch (error) {
         if (!(error instanceof Unavailable) || this.worked) throw error;
         const { user, host } = this.account;
+        const advice = this.consented ? `Allow ${user} to use sudo` : NEEDS.consent;
         this.refusal = new Unavailable(
-          `This needs root on ${host}, but ${error.message}. Allow ${user} to use sudo, or connect as root.`,
+          `This needs root on ${host}, but ${error.message}. ${advice}, or connect as root.`,
         );
         throw this.refusal;
       }
@@ -48,7 +50,7 @@ export class Sudo {
       detail:
         'Some measurements need root. Each step shows the exact command. Without sudo, the others still run.',
     });
-    if (!this.consented) throw new Unavailable('consent to sudo was not given (--yes gives it)');
+    if (!this.consented) throw new Unavailable('consent to sudo was not given');
   }
 
   private async elevate(): Promise<ShellChannel> {

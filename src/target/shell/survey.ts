@@ -1,4 +1,5 @@
 // What a shell finds around it.
+import { NEEDS } from '../../record/needs';
 import { sh } from '../quote';
 import type { Shell } from '../target';
 import { ORPHANS } from './reaper';
@@ -59,7 +60,7 @@ export async function surveyMachine(shell: Shell): Promise<Machine> {
 export function howToGet(tool: string, name: string, machine: Machine): string {
   if (tool !== 'perf') return `${tool} is not installed on ${name}. Install \`${tool}\``;
   if (machine.orphansCrashServer) {
-    return `perf is not used in ${name}: with no perl to look after it, it could make PostgreSQL restart. Connect to the container's host with --ssh, or install \`perl\` and \`perf\` in it`;
+    return `perf is not used in ${name}: with no perl to look after it, it could make PostgreSQL restart. ${NEEDS.containerHost}, or install \`perl\` and \`perf\` in it`;
   }
   return `perf is not installed on ${name}. Install \`${perfPackage(machine)}\``;
 }

@@ -60,7 +60,9 @@ function findingLines(terminal: Terminal, findings: FindingChange[]): string[] {
 export function slightChanges(facts: FactChange[]): string | false {
   if (facts.length === 0) return 'No fact changed.';
   const slight = facts.filter((fact) => fact.slight).length;
-  return slight > 0 && `${counted(slight, 'figure')} moved only slightly; --json lists every change.`;
+  return (
+    slight > 0 && `${counted(slight, 'figure')} moved only slightly; the JSON format lists every change.`
+  );
 }
 
 function factLines(terminal: Terminal, facts: FactChange[]): string[] {

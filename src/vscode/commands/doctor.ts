@@ -1,9 +1,11 @@
 // What a target can measure, and how to unlock the rest.
 import * as vscode from 'vscode';
 import { diagnose, type Diagnosis } from '../../engine/doctor';
+import { withHints } from '../../record/needs';
 import { inline, list } from '../../view/markdown/syntax';
 import { describeTarget } from '../../view/wording';
 import type { CommandArgs } from '../../workspace/command-ids';
+import { EDITOR_HINTS } from '../../workspace/hints';
 import { withProgress } from '../notify';
 import { editorPrompts } from '../prompts';
 import type { Services } from '../services';
@@ -13,7 +15,7 @@ function report({ target, checks }: Diagnosis): string {
   const section = (heading: string, wanted: boolean): string[] => {
     const items = checks
       .filter(({ available }) => available === wanted)
-      .map(({ title, detail }) => `**${inline(title)}.** ${inline(detail)}`);
+      .map(({ title, detail }) => `**${inline(title)}.** ${inline(withHints(detail, EDITOR_HINTS))}`);
     return items.length > 0 ? [`## ${heading}`, list(items)] : [];
   };
   const title = `# ${inline(describeTarget(target))}`;

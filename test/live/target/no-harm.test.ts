@@ -15,7 +15,7 @@ describe('no harm', () => {
     "select nextval('orders_id_seq')",
   ])('read-only mode stops %s', async (text) => {
     await expect(execute(await openFor(text), 'ANALYZE')).rejects.toMatchObject({
-      message: expect.stringContaining('--allow-writes'),
+      message: expect.stringContaining('Allow writes'),
       details: { sqlState: '25006' },
     });
     expect(await state()).toEqual(UNTOUCHED);
@@ -123,7 +123,7 @@ describe('no harm', () => {
       { statement: statement('select pg_sleep(100)') },
     );
     await expect(execute(target)).rejects.toMatchObject({
-      message: expect.stringMatching(/timeout of 1 s.*--timeout/),
+      message: expect.stringMatching(/timeout of 1 s.*Raise the target's timeout/),
       details: { sqlState: '57014' },
     });
   });

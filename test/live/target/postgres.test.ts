@@ -233,7 +233,7 @@ describe('servers and roles', () => {
   });
 
   test('a shell alone has no database, and SQL alone has no host', async () => {
-    expect((await open({ local: true })).database).toThrow(/--db/);
+    expect((await open({ local: true })).database).toThrow(/target's connection string/);
     await expect((await open({ db: plain.url })).host()).rejects.toThrow(/SQL alone/);
   });
 });
