@@ -2,7 +2,7 @@
 import { type Comparison, compareRecords } from '../record/compare';
 import { jsonText } from '../record/file';
 import type { Investigation } from '../record/investigation';
-import type Hints, recordWithHints from '../record/needs';
+import { type Hints, recordWithHints } from '../record/needs';
 import { redact } from '../redact/redact';
 import { renderComparisonMarkdown } from '../view/markdown/comparison';
 import { renderMarkdown } from '../view/markdown/record';
