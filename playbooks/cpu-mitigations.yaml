@@ -54,7 +54,7 @@ rules:
       - when: entryMitigations == ''
         text: None of the mitigations in force is a costly one, so the number of system calls is the likelier cause.
       - when: clearsCpuBuffers && size(verwSites) > 0
-        text: The running kernel clears the CPU's buffers with `verw`, at `${verwSites[0]}`.
+        text: The running kernel clears the CPU's buffers with `verw`, at `${verwSites}`.
       - 'Entry and exit take ${percent(syscallEntryPercent)} of the CPU time (healthy: under 5%).'
       - Of that, ${percent(verwPercent)} falls on `verw`.
       - when: syscallEntryPercent < 10 && !sampledByTimer

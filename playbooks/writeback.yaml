@@ -81,7 +81,7 @@ rules:
           echo ${shell(ioCapLifted)} | sudo tee ${ioCapFile == '/sys/fs/cgroup/io.max'
           ? '"/sys/fs/cgroup$(cut -d: -f3 "/proc/' + serverPidLookup + '/cgroup")/io.max"'
           : ioCapFile.startsWith('/sys/fs/cgroup/blkio/blkio.')
-          ? '"/sys/fs/cgroup/blkio$(grep blkio "/proc/' + serverPidLookup + '/cgroup" | cut -d: -f3)/' + ioCapFile.split('/')[5] + '"'
+          ? '"/sys/fs/cgroup/blkio$(grep blkio "/proc/' + serverPidLookup + '/cgroup" | cut -d: -f3)/' + ioCapFileName + '"'
           : shell(ioCapFile)}
       - when: dirtyLimitBytes < 256 * 1048576 && hostMemoryTotalBytes / 8 >= 2 * dirtyLimitBytes
         label: The host

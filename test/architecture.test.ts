@@ -87,6 +87,15 @@ test('views name no probe and no playbook', async () => {
   expect(named).toEqual([]);
 });
 
+test('no playbook reads a fact by its position', () => {
+  const folder = path.join(SOURCE, '../playbooks');
+  const lines = readdirSync(folder)
+    .filter((file) => file.endsWith('.yaml'))
+    .flatMap((file) => readFileSync(path.join(folder, file), 'utf8').split('\n'));
+  expect(lines).not.toEqual([]);
+  expect(lines.filter((line) => /[\w)]\[\d+\]/.test(line))).toEqual([]);
+});
+
 test('parsers know nothing of targets, probes or the engine', () => {
   expect(straysFrom(/^parsers\//, /^parsers\/|^(units|statistics|errors)\.ts$/)).toEqual([]);
 });

@@ -6,7 +6,7 @@ import type { Fields } from './walk';
 
 const NAMES_BY_KIND: Partial<Record<Kind, string>> = {
   tool: `platform platformName architecture thpMode thpDefrag diskName shmDatabase shmFailedCall
-    cpuQuotaCgroup cpuQuotaHolder cpuQuotaUnit ioCap ioCapKey ioCapDevice ioCapLifted ioCapFile ioCapHolder ioCapUnit
+    cpuQuotaCgroup cpuQuotaHolder cpuQuotaUnit ioCap ioCapKey ioCapDevice ioCapLifted ioCapFile ioCapFileName ioCapHolder ioCapUnit
     memoryShortage memoryLimitFile memoryLimitHolder memoryLimitUnit memoryLimitCgroup
     serverManager serverEngineCommand serverPidLookup serverUnits serverCgroups serverRestartCommand
     podMemoryRequest podResizeCommand podResourcesCommand podPatchCommand podCommandEnd`,

@@ -24,6 +24,7 @@ export const storageFacts = z.object({
   ioCapDevice: z.string().describe("Its device's name"),
   ioCapLifted: z.string().describe('The line that lifts it, when written to its file'),
   ioCapFile: z.string().describe('The file that sets it'),
+  ioCapFileName: z.string().describe('Its name, without the folder'),
   ioCapHolder: z.string().describe(`Where it is set: ${HOLDERS}`),
   ioCapUnit: z.string().describe('That unit'),
   writebackPauseMs: z
@@ -120,6 +121,7 @@ export function readStorage(
         ioCapDevice: cap.deviceName,
         ioCapLifted: `${cap.device} ${cap.file === 'io.max' ? `${cap.key}=max` : 0}`,
         ioCapFile: cap.path,
+        ioCapFileName: cap.file,
         ioCapHolder: holder?.kind,
         ioCapUnit: holder?.unit,
       }),
