@@ -21,6 +21,16 @@ const evidenceSchema = z.object({
   exitCode: z.int().optional(),
   durationMs: z.number(),
   truncated: z.boolean().optional(),
+  /** For samples: when the first was taken, by pgplumb's own clock. */
+  startedAt: z.iso.datetime().optional(),
+  /** For a run of the statement under EXPLAIN, whose plan is the output. */
+  explained: z.boolean().optional(),
+  /** For a plain run: how much it returned. */
+  result: z.object({ rowCount: z.number(), resultBytes: z.number() }).optional(),
+  /** For a run that failed. */
+  serverError: z.object({ sqlState: z.string(), message: z.string() }).optional(),
+  /** For several runs that are kept as one. */
+  runCount: z.int().optional(),
 });
 
 const factSchema = z.union([z.number(), z.string(), z.boolean(), z.array(z.string())]);

@@ -104,7 +104,7 @@ export function mapEvidence(evidence: Fields, visit: Visit): Fields {
   const command = kind === 'command' ? 'tool' : kind === 'sql' ? 'own-sql' : 'prose';
   const rest = mapFields(
     { ...evidence, output: '', errorOutput: undefined },
-    { name: 'prose', command },
+    { name: 'prose', command, serverError: { sqlState: 'fixed', message: 'private' } },
     visit,
   );
   const mapError = (text: string): string => {

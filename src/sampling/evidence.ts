@@ -39,8 +39,10 @@ export function rowsOf(evidence: Evidence): QueryResult['rows'] {
 /** EXPLAIN's output, or how much a plain run returned. Never the rows. */
 export function executionEvidence(name: string, execution: Execution): Evidence {
   const { sql, explained, rowCount, resultBytes, clientMs } = execution;
-  const output = explained ?? JSON.stringify({ rowCount, resultBytes });
-  return { name, kind: 'sql', command: sql, output, durationMs: clientMs };
+  const run = { name, kind: 'sql', command: sql, durationMs: clientMs } as const;
+  if (explained !== undefined) return { ...run, output: explained, explained: true };
+  const result = { rowCount, resultBytes };
+  return { ...run, output: JSON.stringify(result), result };
 }
 
 /** Runs a command on the database's host, and keeps it as evidence. */

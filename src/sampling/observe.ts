@@ -29,7 +29,7 @@ export interface Workload {
   maxSeconds?: number;
 }
 
-const WORKLOAD = 'workload';
+export const WORKLOAD = 'workload';
 
 async function runStatement(context: Context, session: Session, explain?: string): Promise<void> {
   try {
@@ -44,6 +44,7 @@ async function runStatement(context: Context, session: Session, explain?: string
       command: sql,
       output: '',
       errorOutput,
+      serverError: { sqlState, message: serverMessage },
       durationMs: elapsedMs,
     });
   }
@@ -135,19 +136,16 @@ export async function isHarmlessToRepeat(session: Session): Promise<boolean> {
   return rows[0]?.transaction_read_only === 'on';
 }
 
-export interface WorkloadResult {
+export interface WorkloadResult extends Pick<Evidence, 'explained' | 'result'> {
   wallMs: number;
   /** EXPLAIN's output, where it was asked for. */
   output: string;
-  error?: { sqlState: string; message: string };
+  error?: Evidence['serverError'];
 }
 
 export function workloadOf(evidence: readonly Evidence[]): WorkloadResult {
-  const { durationMs, output, errorOutput } = requireEvidence(evidence, WORKLOAD);
-  const error = errorOutput
-    ? { sqlState: errorOutput.slice(0, 5), message: errorOutput.slice(7) }
-    : undefined;
-  return { wallMs: durationMs, output, error };
+  const { durationMs, output, explained, result, serverError } = requireEvidence(evidence, WORKLOAD);
+  return { wallMs: durationMs, output, explained, result, error: serverError };
 }
 
 /** For a count that means nothing unless the statement ran to its end. */

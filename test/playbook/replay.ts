@@ -3,8 +3,23 @@ import { findingsOf } from '../../src/engine/findings';
 import { knownAfter } from '../../src/engine/record';
 import { gapsOf, interpretStep, outcomeOfError } from '../../src/engine/step';
 import { loadPlaybook } from '../../src/playbook/load';
-import type { Investigation, Step } from '../../src/record/investigation';
+import type { Evidence, Investigation, Step } from '../../src/record/investigation';
 import { loadParser } from '../../src/sql/expression';
+
+/** Older captures hold these fields only as text. They are added here, so the files stay as they were captured. */
+function typed(item: Evidence): Evidence {
+  const { kind, output, errorOutput = '' } = item;
+  if (kind !== 'sql') return item;
+  const [, sqlState, message = ''] = /^([\dA-Z]{5}): (.*)/s.exec(errorOutput) ?? [];
+  const [, runs] = /^(\d+) more runs$/.exec(output) ?? [];
+  return {
+    ...(sqlState && { serverError: { sqlState, message } }),
+    ...(runs && { runCount: Number(runs) }),
+    ...(output.startsWith('[') && { explained: true }),
+    ...(output.startsWith('{"rowCount"') && { result: JSON.parse(output) }),
+    ...item,
+  };
+}
 
 export async function replay(playbookId: string, record: Pick<Investigation, 'subject' | 'steps'>) {
   const playbook = await loadPlaybook(playbookId);
@@ -18,7 +33,7 @@ export async function replay(playbookId: string, record: Pick<Investigation, 'su
     if (captured.status === 'done') {
       try {
         const known = knownAfter(playbook, { subject: record.subject, steps });
-        outcome = interpretStep(step, captured.evidence, { ...known, options: step.options });
+        outcome = interpretStep(step, captured.evidence.map(typed), { ...known, options: step.options });
       } catch (error) {
         outcome = outcomeOfError(error);
       }

@@ -2,6 +2,7 @@
 import type { Evidence } from '../../record/investigation';
 import { sum } from '../../statistics';
 import { findEvidence } from '../../sampling/evidence';
+import { WORKLOAD } from '../../sampling/observe';
 import type { Input } from '../probe';
 
 export const SECOND_RUN = 'second-run';
@@ -25,7 +26,7 @@ export const watchedRuns: Input<WatchedRuns> = {
   probe: 'wall-time',
   read({ evidence, facts }) {
     const figure = (name: string): number => Number(facts[name] ?? 0);
-    const runs = [findEvidence(evidence, 'workload'), findEvidence(evidence, SECOND_RUN)].filter(
+    const runs = [findEvidence(evidence, WORKLOAD), findEvidence(evidence, SECOND_RUN)].filter(
       (run) => run !== undefined,
     );
     return {
@@ -35,7 +36,7 @@ export const watchedRuns: Input<WatchedRuns> = {
       diskWaitMs: figure('diskWaitMs'),
       sqlState: String(facts.sqlState ?? ''),
       spentMs: sum(runs.map(({ durationMs }) => durationMs)),
-      explained: runs.findLast(({ output }) => output.startsWith('[') && output.includes('"Output"'))?.output,
+      explained: runs.findLast(({ explained, output }) => explained && output.includes('"Output"'))?.output,
     };
   },
 };

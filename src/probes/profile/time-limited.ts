@@ -48,7 +48,14 @@ async function repeatUntil(end: number, context: Context, session: Session): Pro
   }
   if (repeats === 0) return;
   const durationMs = performance.now() - started;
-  context.keep({ name: REPEATS, kind: 'sql', command, output: `${repeats} more runs`, durationMs });
+  context.keep({
+    name: REPEATS,
+    kind: 'sql',
+    command,
+    output: `${repeats} more runs`,
+    runCount: repeats,
+    durationMs,
+  });
 }
 
 function repeatStatementFor(seconds: number, context: Context): Observer {
@@ -71,7 +78,7 @@ export async function observeBriefly(context: Context, tracer: Observer, span: S
 
 /** How many times the statement ran while it was watched. 1 for any other subject. */
 export function runsOf(evidence: readonly Evidence[]): number {
-  return 1 + parseInt(findEvidence(evidence, REPEATS)?.output ?? '0');
+  return 1 + (findEvidence(evidence, REPEATS)?.runCount ?? 0);
 }
 
 /** A statement that was stopped for its length was watched at work. One that failed was not. */

@@ -58,10 +58,6 @@ export function watchedForm(estimate: Plan | undefined): string | undefined {
   return (estimate?.nodes[0]?.cost ?? 0) % DISABLE_COST >= COSTLY ? COUNTED : undefined;
 }
 
-function resultOf(output: string): { rowCount: number; resultBytes: number } {
-  return JSON.parse(output) as ReturnType<typeof resultOf>;
-}
-
 export async function keepSecondRun(
   context: Context,
   first: WorkloadResult,
@@ -69,7 +65,7 @@ export async function keepSecondRun(
 ): Promise<void> {
   if (first.error || first.wallMs > (estimate?.jit ? QUICK_WITH_JIT_MS : QUICK_MS)) return;
   // The timer would hide the cost of sending a large result, but only the timer tells that of JIT.
-  const isLarge = first.output.startsWith('{') && resultOf(first.output).resultBytes >= SMALL_RESULT_BYTES;
+  const isLarge = (first.result?.resultBytes ?? 0) >= SMALL_RESULT_BYTES;
   const form = watchedForm(estimate) ? undefined : isLarge && !estimate?.jit ? COUNTED : TIMED;
   await context.target.database().session(async (session) => {
     try {
@@ -87,14 +83,14 @@ export function readPhases(
   budget: Budget,
 ): Reading<PhaseFacts> {
   const second = findEvidence(evidence, SECOND_RUN);
-  const runs = [first, ...(second ? [{ output: second.output, wallMs: second.durationMs }] : [])];
-  const explained = runs.find(({ output }) => output.startsWith('['));
-  const plain = runs.find(({ output }) => output.startsWith('{'));
+  const runs = [first, ...(second ? [{ ...second, wallMs: second.durationMs }] : [])];
+  const explained = runs.find((run) => run.explained);
+  const plain = runs.find((run) => run.result);
   const plan = explained ? readPlan(explained.output) : estimateOf(evidence);
-  const result = plain && resultOf(plain.output);
+  const result = plain?.result;
 
   const transferMs = (): number | undefined => {
-    if (!result) return undefined;
+    if (!plain || !result) return undefined;
     if (result.resultBytes < SMALL_RESULT_BYTES) return 0;
     // Alone, the wait for the client is a lower bound, which can show a cost but not rule one out.
     if (!explained) return budget.client >= first.wallMs / 3 ? budget.client : undefined;

@@ -37,7 +37,7 @@ describe('the last-level cache', () => {
   });
 
   test("a repeated statement's counts are for one run", async () => {
-    const record = await read(healthy, evidence('repeats', '9 more runs'));
+    const record = await read(healthy, evidence('repeats', '9 more runs', { runCount: 9 }));
     expect(factsIn(record)).toMatchObject({ cacheReferences: 1e6, cacheMissesPerThousand: 1.814 });
   });
 

@@ -70,10 +70,10 @@ describe("a host's profile", () => {
   });
 
   test.each([
-    ['57014: canceling statement due to statement timeout', 'done'],
-    ['22012: division by zero', 'unavailable'],
-  ])('a statement that ends in %s leaves the step %s', async (errorOutput, status) => {
-    const record = await read('', 0, evidence('workload', '', { errorOutput }));
+    ['57014', 'canceling statement due to statement timeout', 'done'],
+    ['22012', 'division by zero', 'unavailable'],
+  ])('a statement that ends in %s, %s, leaves the step %s', async (sqlState, message, status) => {
+    const record = await read('', 0, evidence('workload', '', { serverError: { sqlState, message } }));
     expect(stepIn(record, 'profile').status).toBe(status);
   });
 
