@@ -32,6 +32,7 @@ export const TIERS: Tier[] = [
 async function installPostgresVersions(): Promise<void> {
   if (HAS_CONDA || process.env.CI) {
     for (const version of CONDA_VERSIONS) await condaPackage('postgresql', String(version));
+    await condaPackage('postgresql', '18', 'pgvector');
   } else {
     console.error(
       "micromamba is not installed, so tests of PostgreSQL versions other than the system's are skipped.",

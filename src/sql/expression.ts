@@ -81,9 +81,14 @@ export function shapeOf(tree: object | undefined): string {
   return JSON.stringify(tree, (key, value: unknown) => (POSITION.test(key) ? undefined : value));
 }
 
+const CAST_OF_STRING = /\bCAST\(('[^']*') AS ([\w ."[\]]+)\)/g;
+
 /** Undefined unless the text reads back as the same tree. */
 export function printExpression(tree: Node): string | undefined {
-  const text = attempt(({ deparseSync }) => deparseSync(tree, { pretty: false }));
+  const text = attempt(({ deparseSync }) => deparseSync(tree, { pretty: false }))?.replace(
+    CAST_OF_STRING,
+    '$1::$2',
+  );
   const loosely = (node: Node | undefined): string =>
     shapeOf(node)?.replaceAll('{"String":{"sval":"pg_catalog"}},', '');
   return text !== undefined && loosely(parseExpression(text)) === loosely(tree) ? text : undefined;

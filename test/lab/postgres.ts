@@ -22,6 +22,8 @@ export const CONDA_VERSIONS = [13, 14, 15, 16, 17, 18];
 export interface PostgresOptions {
   /** A major version from conda-forge. Without it, the system's server. */
   version?: number;
+  /** Extensions from conda-forge for that version, such as `pgvector`. */
+  extensions?: string[];
   settings?: Record<string, string | number>;
   /** Lines for pg_hba.conf. They come before the defaults, which trust the private socket and ask on 127.0.0.1. */
   hba?: string[];
@@ -69,7 +71,7 @@ export function serverAccount(): { uid: number; gid: number } | undefined {
 }
 
 export async function startPostgres(options: PostgresOptions = {}): Promise<Postgres> {
-  const binDir = options.standbyOf?.binDir ?? (await binariesOf(options.version));
+  const binDir = options.standbyOf?.binDir ?? (await binariesOf(options));
   const scratch = await scratchFolder('postgres');
   const dataDir = path.join(scratch.path, 'data');
   const account = serverAccount();
@@ -147,8 +149,8 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
   };
 }
 
-async function binariesOf(version: number | undefined): Promise<string> {
-  if (version) return path.join(await condaPackage('postgresql', String(version)), 'bin');
+async function binariesOf({ version, extensions = [] }: PostgresOptions): Promise<string> {
+  if (version) return path.join(await condaPackage('postgresql', String(version), ...extensions), 'bin');
   const binDir = systemPostgres();
   if (!binDir) throw new Error('No PostgreSQL server is installed. Install the package postgresql.');
   return binDir;

@@ -8,7 +8,7 @@ import { indexCures, withRisk } from '../cures/index-proposal';
 import { shapeOfIndex } from '../cures/index-reach';
 import { type ExplainNode, textIn } from '../explain';
 import { quoteName } from '../label';
-import { isJoin } from '../nodes';
+import { isGather, isJoin } from '../nodes';
 import { withFirstOfGroups } from '../rewrites/groups';
 import { orderKeysOf, pathAbove } from '../waste/needs';
 import { scopeOf, type TableRead, tableReadsOf } from '../waste/reads';
@@ -40,7 +40,12 @@ function firstOfEachGroup(read: TableRead, context: PlanContext): Suggestion | u
   const end = path.findIndex((node) => isJoin(node) || node.type === 'Subquery Scan');
   const node = path
     .slice(0, end < 0 ? undefined : end)
-    .findLast(({ type }) => /^(?:Unique|Aggregate|Group|WindowAgg)$/.test(type));
+    .find(
+      (above) =>
+        /^(?:Unique|Aggregate|Group|WindowAgg)$/.test(above.type) &&
+        above.fields['Partial Mode'] !== 'Partial' &&
+        !pathAbove(above).some(isGather),
+    );
   const wanted = node && rowsOfEachGroup(node);
   const { table, kept, rows, name } = read;
   const isWhole =

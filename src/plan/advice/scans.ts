@@ -1,4 +1,5 @@
 // Scans that read far more than the statement needs.
+import { callsIn } from '../conditions/printed';
 import { figureOf, once, type PlanContext } from '../context';
 import { missingIndexes, withRisk } from '../cures/index-proposal';
 import { type ExplainNode, textIn } from '../explain';
@@ -28,8 +29,10 @@ const wastefulScans = once((context): Suggestion[] => {
     find(context),
   );
   const isCured = ({ remedies }: Suggestion): boolean => remedies[0]?.cures !== undefined;
+  // Beside another missing index, a loose one is mended by the same remedy, since either alone gains little.
+  const isAmongOthers = wasteIn(context).some((waste) => !isLooseIndex(waste) && isCured(waste) && !waste.unproven && waste.ms >= 0.2 * context.wholeMs);
   const plain = wasteIn(context).filter(
-    (waste) => !isLooseIndex(waste) && (isCured(waste) || !shaped.some(({ node }) => node === waste.node)),
+    (waste) => (isAmongOthers || !isLooseIndex(waste)) && (isCured(waste) || !shaped.some(({ node }) => node === waste.node)),
   );
   return [...plain, ...shaped.filter(({ node }) => !plain.some((waste) => waste.node === node))];
 });
@@ -77,8 +80,9 @@ export const indexWalksIn = once((context): IndexWalk[] =>
     // A list searches once for each value, and a call may read blocks of its own.
     const values = (textIn(node.fields, 'Index Cond') ?? '').split(',').length;
     const calls =
-      context.catalogue?.functions?.some(({ userDefined }) => userDefined) ||
-      (read.table?.toastPages ?? 0) > MANY_BLOCKS;
+      /\(|->/.test(`${textIn(node.fields, 'Output')}`) ||
+      callsIn(node, ['Filter']).length > 0 ||
+      /->/.test(`${textIn(node.fields, 'Filter')}`);
     if (calls || blocks < MANY_BLOCKS || blocks < MANY_BLOCKS_A_ROW * (rows + context.loops(node) * values))
       return [];
     const served = read.conditions.filter((condition) => !read.filters.includes(condition));

@@ -136,6 +136,8 @@ function operatorComparison(expression: A_Expr): Comparison | undefined {
   const isRowRange = /^[<>]/.test(operator ?? '') && as('RowExpr', side);
   const key = keyOf(isRowRange ? isRowRange.args?.[0] : side);
   const varies = ownColumnsIn(value).length > 0 || functionsIn(value).includes(SUBPLAN);
+  // Two columns of one row can be compared only in a partial index's predicate.
+  if (key && varies && isStandalone(value)) return { key, use: 'predicate', operator: nameIn(name) };
   if (!key || !value || !operator || varies) return undefined;
   const use = kind === 'AEXPR_OP_ANY' && !isKeyFirst ? 'element' : useOf(expression, operator, value);
   const collation = nameIn(as('CollateClause', value)?.collname) || key.collation;

@@ -63,5 +63,8 @@ export function isImmutable(tree: Node, table: Table | undefined, catalogue: Cat
       (!isZoned({ A_Expr }) &&
         (nameIn(A_Expr.name) !== '||' || columnsIn({ A_Expr }).every(({ category }) => category !== 'D'))),
   );
-  return casts && calls && sums && all('SQLValueFunction', tree).length === 0;
+  // A time with a zone is compared with one without by the session's zone.
+  const times = new Set(columnsIn(tree).flatMap(({ type, category }) => (category === 'D' ? type : [])));
+  const mixesZones = times.size > 1 && times.has('timestamp with time zone');
+  return !mixesZones && casts && calls && sums && all('SQLValueFunction', tree).length === 0;
 }

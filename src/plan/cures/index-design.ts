@@ -25,6 +25,8 @@ const FEW_ROWS = 20;
 const WIDE_VALUE_BYTES = 500;
 /** Other methods and several indexes cost more to keep up, so they must narrow this much further. */
 const PREFER_BTREE = 5;
+/** An index that fetches more of a table than this gains little. */
+const FEW_ENOUGH = 0.03;
 const GIST_TYPE = /range|point|box|polygon|circle|geometry|geography|inet|cidr|ltree/;
 
 type Compared = Condition & { comparison: Comparison };
@@ -94,6 +96,16 @@ function btrees(search: Search, { tableRows }: DesignOptions): IndexShape[] {
   return [...ordered, shapeWith(used(search, 'equal', 'list'), narrowing, range?.share ?? 1)];
 }
 
+/** With every condition in it, for those that select only together. */
+function exhaustive(search: Search): IndexShape[] {
+  const compared = [...used(search, 'equal', 'list'), ...used(search, 'range', 'prefix').slice(0, 1)];
+  const keys = compared.map((condition) => keyFor(condition, search));
+  const predicate = used(search, 'predicate').flatMap(({ standalone, sql }) => (standalone ? sql : []));
+  if (!search.whole || keys.length > MOST_EQUAL_KEYS + 1 || compared.some((each) => isWide(each, search)))
+    return [];
+  return [{ method: 'btree', keys: keys.length > 0 ? keys : [anyKey(search)], predicate }];
+}
+
 function otherMethods(search: Search, { catalogue }: DesignOptions): IndexShape[] {
   const on = (method: string, { comparison }: Compared, operatorClass?: string): IndexShape => ({
     method,
@@ -128,7 +140,7 @@ function otherMethods(search: Search, { catalogue }: DesignOptions): IndexShape[
 function forAlternatives(condition: Condition, search: Search, options: DesignOptions): Design | undefined {
   const valid = search.table?.indexes?.filter((index) => index.valid) ?? [];
   const arms = condition.arms?.map((conditions) => {
-    const arm = { ...search, conditions, order: undefined };
+    const arm = { ...search, conditions, order: undefined, whole: undefined };
     const [design, existing] = [designIndex(arm, options), bestExisting(valid, arm)];
     return design && existing.share <= PREFER_BTREE * design.share ? { ...existing, shapes: [] } : design;
   });
@@ -153,5 +165,7 @@ export function designIndex(search: Search, options: DesignOptions): Design | un
   const floor = FEW_ROWS / (options.tableRows ?? Infinity);
   const burden = ({ share, shapes }: Design): number =>
     Math.max(share, floor) * (shapes.length === 1 && shapes[0]?.method === 'btree' ? 1 : PREFER_BTREE);
-  return designs.filter(({ share }) => share < 1).sort((a, b) => burden(a) - burden(b))[0];
+  const [best] = designs.filter(({ share }) => share < 1).sort((a, b) => burden(a) - burden(b));
+  const [full] = exhaustive(search).map((shape) => ({ ...reachOf(shape, search), shapes: [shape] }));
+  return full && full.share <= FEW_ENOUGH && (best?.share ?? 1) > FEW_ENOUGH ? full : best;
 }

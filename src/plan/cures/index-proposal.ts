@@ -6,7 +6,7 @@ import type { IndexTarget } from '../waste/reads';
 import { code, sentences } from '../wording';
 import { type Cure, isExpression, type Proposal } from './cure';
 import { designIndex, type DesignOptions } from './index-design';
-import { bestExisting, type IndexShape, type Search } from './index-reach';
+import { bestExisting, type IndexShape, type Search, shapeOfIndex } from './index-reach';
 
 export interface IndexSite {
   table?: Table;
@@ -36,11 +36,27 @@ export function indexable(
   });
 }
 
+function signatureOf({ method, keys, predicate }: IndexShape): string {
+  const parts = keys.map(({ sql, operatorClass, collation, descending = false, nullsFirst = descending }) => [
+    sql,
+    operatorClass,
+    collation,
+    descending,
+    nullsFirst,
+  ]);
+  return JSON.stringify([method, parts, predicate.toSorted()]);
+}
+
+/** Never one that exists. */
 export function indexCures(
-  shapes: readonly IndexShape[],
+  wanted: readonly IndexShape[],
   { table, targets }: IndexSite,
   catalogue: Catalogue | undefined,
 ): Cure[] {
+  const existing = table?.indexes
+    ?.filter(({ valid }) => valid)
+    .map((index) => signatureOf(shapeOfIndex(index, table)));
+  const shapes = wanted.filter((shape) => !existing?.includes(signatureOf(shape)));
   // An expression has no statistics until its table is analyzed.
   const needsStatistics =
     shapes.some(({ keys }) => keys.some(isExpression)) || (shapes.length > 0 && table && isStale(table));

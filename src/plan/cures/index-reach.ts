@@ -12,6 +12,8 @@ export interface Search {
   shareOf(condition: Condition): number;
   /** In this order, only `part` of the matching rows need be read. */
   order?: { keys: IndexKey[]; part: number };
+  /** What all the scan's conditions were measured to keep together. */
+  whole?: { conditions: number; share: number };
 }
 
 export interface IndexShape {
@@ -125,7 +127,8 @@ export function reachOf({ method, keys, predicate }: IndexShape, search: Search)
       return { share: share * order.part, served };
     if (!matching.some(({ comparison }) => /equal|list|predicate/.test(comparison?.use ?? ''))) break;
   }
-  return { share, served };
+  const { whole } = search;
+  return { share: whole?.conditions === served.length ? Math.min(share, whole.share) : share, served };
 }
 
 export interface Existing extends Reach {
@@ -140,7 +143,7 @@ export function bestExisting(indexes: readonly Index[], search: Search): Existin
   }));
   const combined = search.conditions.flatMap((condition) => {
     const arms = condition.arms?.map((arm) =>
-      bestExisting(indexes, { ...search, conditions: arm, order: undefined }),
+      bestExisting(indexes, { ...search, conditions: arm, order: undefined, whole: undefined }),
     );
     return arms
       ? {

@@ -8,7 +8,7 @@ import type { Cure } from '../cures/cure';
 import { quoteName } from '../label';
 import type { TableRead } from '../waste/reads';
 
-const MOST_COLUMNS = 8;
+const MOST_COLUMNS = 20;
 
 /** The expressions whose type is sure to be text: a document's key, or a change of case. */
 function nameFor(node: Node): string | undefined {

@@ -8,10 +8,11 @@ function tableWords({ name }: TableRead): string {
   return name ? code(name) : 'a table';
 }
 
-function whatWasRead(read: TableRead, { plan }: PlanContext): string {
+function whatWasRead(read: TableRead, need: Need, { plan }: PlanContext): string {
   const { rows, passes, scans, indexName, node } = read;
   const verb = plan.executed ? 'read' : 'would read about';
   const parts = scans.length > 1 && isAppend(read.top) ? `, in ${count(scans.length)} partitions` : '';
+  if (need.kind === 'lookups') return `PostgreSQL looked up ${count(rows)} rows of ${tableWords(read)} one by one`;
   if (passes >= 2)
     return `PostgreSQL ${verb} ${count(rows)} rows of ${tableWords(read)}${parts}, in ${count(passes)} passes`;
   const through = indexName ? ` through ${code(indexName)}` : '';
@@ -19,25 +20,25 @@ function whatWasRead(read: TableRead, { plan }: PlanContext): string {
   return `PostgreSQL ${verb} ${isWhole ? 'all ' : ''}${count(rows)} rows of ${tableWords(read)}${parts}${through}`;
 }
 
-/** A plan spells LIKE as `~~`. */
-function withLike(sql: string): string {
-  return sql.replace(/'[^']*'|"[^"]*"| (!?)~~(\*?) /g, (text, not?: string, anyCase?: string) =>
-    not === undefined ? text : ` ${not ? 'NOT ' : ''}${anyCase ? 'ILIKE' : 'LIKE'} `,
+/** A plan spells LIKE as `~~`, and gives each constant its type. */
+function asWritten(sql: string): string {
+  const printed =
+    /('[^']*')(?:::(?:"[^"]*"|[\w.]|\[\]| with(?:out)? time zone| precision)+)?|"[^"]*"| (!?)~~(\*?) /g;
+  return sql.replace(printed, (text, constant?: string, not?: string, anyCase?: string) =>
+    not === undefined ? (constant ?? text) : ` ${not ? 'NOT ' : ''}${anyCase ? 'ILIKE' : 'LIKE'} `,
   );
 }
 
-function whatMatched({ kept, filters, node }: TableRead, context: PlanContext): string {
+function whatMatched({ kept, filters, isRounded }: TableRead, context: PlanContext): string {
   const condition =
     filters.length > 0 && filters.every(({ sql }) => sql)
       ? code(
-          withLike(
+          asWritten(
             filters.map(({ sql, arms }) => (arms && filters.length > 1 ? `(${sql})` : sql)).join(' AND '),
           ),
         )
       : 'its condition';
   if (!context.plan.executed) return `few should match ${condition}`;
-  // Rows are an average over the loops, which older versions round.
-  const isRounded = context.loops(node) > 1 && kept === 0 && Number.isInteger(node.fields['Actual Rows']);
   return `${kept >= 0.5 ? `only ${count(kept)}` : isRounded ? 'hardly any' : 'none'} matched ${condition}`;
 }
 
@@ -48,16 +49,11 @@ export function describeWaste(
 ): { headline: string; message: string } {
   const { executed } = context.plan;
   const table = read.name || 'a table';
-  const start = whatWasRead(read, context);
+  const start = whatWasRead(read, need, context);
   const goal =
-    need.needed >= 0.5
-      ? `for ${count(need.needed)}`
-      : read.passes > 1 || context.processes(read.node) > 1
-        ? 'for hardly any'
-        : 'for none';
-  const headline = executed
-    ? `Reads ${count(need.handled)} rows of ${table} ${goal}`
-    : `Would read all of ${table} for a few rows`;
+    need.needed >= 0.5 ? `for ${count(need.needed)}` : read.isRounded ? 'for hardly any' : 'for none';
+  const handled = need.handled > read.rows ? `Compares ${count(need.handled)} pairs of rows` : `Reads ${count(need.handled)} rows of ${table}`;
+  const headline = executed ? `${handled} ${goal}` : `Would read all of ${table} for a few rows`;
   if (need.join) {
     const [other] = readsBeneath(need.join.other, context);
     const partner = `${counted(need.join.lookups, 'row')}${other ? ` of ${tableWords(other)}` : ''}`;
@@ -82,9 +78,9 @@ export function describeWaste(
       message: `${start}, and sorted ${count(read.kept)} by ${key}, of which the \`LIMIT\` took ${count(need.needed)}.`,
     };
   }
-  const isWalk = read.indexName && read.conditions.length === read.filters.length;
+  const isWalk = read.indexName && read.conditions.length === read.filters.length && need.order;
   const role = isWalk
     ? 'The index gives only their order.'
-    : read.indexName && 'The index covers only a part of the condition.';
+    : need.kind === 'filter' && read.conditions.length > read.filters.length && 'The index covers only a part of the condition.';
   return { headline, message: sentences(`${start}, and ${whatMatched(read, context)}.`, role) };
 }

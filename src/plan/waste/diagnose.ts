@@ -31,7 +31,7 @@ export interface Waste extends Suggestion {
 }
 
 /** Above this part it helps little, and only where the rows lie together. */
-const SURELY_HELPS = 0.05;
+const SURELY_HELPS = 0.03;
 /** A table below this is scanned in well under a millisecond. */
 const WORTH_A_WARNING_ROWS = 5000;
 
@@ -53,7 +53,7 @@ function indexProposal(route: Route, read: TableRead, need: Need, context: PlanC
   const cures = curesOf(route, read, context);
   const several = (route.design?.shapes.length ?? 0) > 1;
   const aim =
-    need.kind === 'filter' || need.kind === 'join'
+    need.kind !== 'order' && need.kind !== 'extreme'
       ? 'go straight to those rows'
       : 'read the rows in order, and stop early';
   const doubtful = route.design?.served.find(({ castToText }) => castToText)?.castToText;
@@ -137,7 +137,9 @@ function diagnose(read: TableRead, need: Need, context: PlanContext): Waste {
     ? found.filter((obstacle) => served.some(({ sql }) => sql === obstacle.condition.sql))
     : [];
   const plain =
-    route.helps && (!route.isServed || need.join?.grouped) ? [indexProposal(route, read, need, context)] : [];
+    route.helps && (curesOf(route, read, context).length > 0 || need.join?.grouped)
+      ? [indexProposal(route, read, need, context)]
+      : [];
   const clearing =
     obstacles.length > 0 ? clearingProposals(obstacles, curesOf(cleared, read, context), context) : [];
   // Where no index exists either way, one on the expression needs no change to the application.

@@ -19,7 +19,8 @@ import { ancestorsOf, inputsOf, isGather, isJoin, isSubplan, mayStopEarly } from
 import { isAppend, type TableRead } from './reads';
 
 export interface Need {
-  kind: 'filter' | 'join' | 'order' | 'extreme';
+  /** `lookups` is a filter on rows that a join looks up one by one, where it could find the rows itself. */
+  kind: 'filter' | 'lookups' | 'join' | 'order' | 'extreme';
   /** The rows that were handled, and those that were needed. */
   handled: number;
   needed: number;
@@ -90,13 +91,24 @@ export function orderKeysOf(order: readonly SortBy[], scope: Scope, context: Pla
   return keys.slice(0, foreign < 0 ? undefined : foreign).filter((key) => key !== undefined);
 }
 
+function isUnderLimit(node: ExplainNode): boolean {
+  return mayStopEarly(node) && pathAbove(node).some(({ type }) => type === 'Limit');
+}
+
 function filterNeed(read: TableRead, context: PlanContext): Need | undefined {
   const { rows, kept, node, index, conditions } = read;
   if (kept > FILTERED_PART * rows) return undefined;
-  const givesOrder =
-    node.type !== 'Bitmap Heap Scan' &&
-    mayStopEarly(node) &&
-    pathAbove(node).some(({ type }) => type === 'Limit');
+  const isLookedUp = conditions.some(
+    (condition) => !condition.standalone && !read.filters.includes(condition),
+  );
+  if (isLookedUp && rows < 2 * read.passes) {
+    // Only a LIMIT makes the planner start from the wrong table, and hope to meet the rows soon.
+    const isHopeful = pathAbove(node).some((above) => above.type === 'Nested Loop' && isUnderLimit(above));
+    return isHopeful
+      ? { kind: 'lookups', handled: rows, needed: kept, conditions: read.filters, ms: read.ms / 2 }
+      : undefined;
+  }
+  const givesOrder = node.type !== 'Bitmap Heap Scan' && isUnderLimit(node);
   const keys = givesOrder
     ? index?.keys.map(({ sql, collation, descending, nullsFirst }) => ({
         sql,
@@ -132,12 +144,19 @@ function joinNeed(read: TableRead, context: PlanContext): Need | undefined {
     const other = inputsOf(node).find((input) => input !== from);
     if (!isJoin(node) || !other || keepsAllRows(node, from)) continue;
 
-    const own = conditionsOf(conjunctsIn(node, 'Hash Cond', 'Merge Cond', 'Join Filter'), read.scope);
+    const isInner = node.type === 'Nested Loop' && from === inputsOf(node)[1];
+    const lookup = other.type === 'Memoize' ? (inputsOf(other)[0] ?? other) : other;
+    // Only a verbose plan says whose columns a lookup compares.
+    const lookedUp =
+      !isInner && 'Output' in lookup.fields && isUnderLimit(node) ? conjunctsIn(lookup, 'Index Cond') : [];
+    const own = conditionsOf(
+      [...conjunctsIn(node, 'Hash Cond', 'Merge Cond', 'Join Filter'), ...lookedUp],
+      read.scope,
+    );
     const conditions = own.filter((condition) =>
       flattened([condition]).some(({ comparison, standalone }) => comparison && !standalone),
     );
-    const isInner = node.type === 'Nested Loop' && from === inputsOf(node)[1];
-    const rereads = node.type === 'Nested Loop' && !isInner;
+    const rereads = node.type === 'Nested Loop' && !isInner && lookedUp.length === 0;
     const lookups = Math.max(
       1,
       distinctRows(other, context) / (rereads ? Math.max(1, context.rows(from)) : 1),
@@ -153,7 +172,7 @@ function joinNeed(read: TableRead, context: PlanContext): Need | undefined {
       needed,
       conditions: [...conditions, ...read.conditions],
       join,
-      ms: withWorkers(ms, node, context),
+      ms: withWorkers(ms, node, context) + (lookedUp.length > 0 ? context.subtreeMs(other) / 2 : 0),
     };
   }
   return undefined;

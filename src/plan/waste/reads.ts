@@ -5,7 +5,7 @@ import { type Condition, conditionsOf, type Scope } from '../conditions/conditio
 import { conjunctsIn } from '../conditions/printed';
 import { figureOf, once, type PlanContext } from '../context';
 import { type ExplainNode, textIn } from '../explain';
-import { ancestorsOf, inputsOf, isGather } from '../nodes';
+import { ancestorsOf, inputsOf, isGather, mayStopEarly } from '../nodes';
 
 export interface IndexTarget {
   table: Named;
@@ -30,6 +30,8 @@ export interface TableRead {
   /** Over all passes. */
   rows: number;
   kept: number;
+  /** `kept` is from an average over loops, so 0 may stand for a few. */
+  isRounded: boolean;
   passes: number;
   ms: number;
   conditions: Condition[];
@@ -105,11 +107,17 @@ function targetsOf(scans: readonly ExplainNode[], node: ExplainNode, context: Pl
 }
 
 /** Before PostgreSQL 18, rows are rounded for each process, and only the Gather above has their true sum. */
-function keptBy(scans: readonly ExplainNode[], top: ExplainNode, context: PlanContext): number {
+function keptBy(
+  scans: readonly ExplainNode[],
+  top: ExplainNode,
+  context: PlanContext,
+): Pick<TableRead, 'kept' | 'isRounded'> {
   const isAll = top === scans[0] || inputsOf(top).length === scans.length;
-  const gather = isAll && top.parent && isGather(top.parent) ? top.parent : undefined;
+  const above = top.parent?.type === 'Sort' ? top.parent.parent : top.parent;
   const rows = sum(scans.map((scan) => context.rows(scan)));
-  return gather && context.plan.executed && rows < 10 ? context.rows(gather) : rows;
+  const gather =
+    isAll && context.plan.executed && above && isGather(above) && !mayStopEarly(above) ? above : undefined;
+  return { kept: gather ? context.rows(gather) : rows, isRounded: context.loops(gather ?? top) > 1 };
 }
 
 function passesOf(scan: ExplainNode, context: PlanContext): number {
@@ -125,7 +133,10 @@ function tableRowsOf(scan: ExplainNode, context: PlanContext): number | undefine
 function rowsReadBy(scan: ExplainNode, context: PlanContext): number {
   const expected = scan.type === 'Seq Scan' ? (tableRowsOf(scan, context) ?? 0) * passesOf(scan, context) : 0;
   const removed = figureOf(scan, 'Rows Removed by Filter') * context.loops(scan);
-  return context.plan.executed ? context.rows(scan) + removed : Math.max(expected, context.rows(scan));
+  if (!context.plan.executed) return Math.max(expected, context.rows(scan));
+  // Each worker's figures are rounded.
+  const counted = context.rows(scan) + removed;
+  return context.processes(scan) > 1 && Math.abs(counted - expected) <= context.processes(scan) ? expected : counted;
 }
 
 function readOf(scans: ExplainNode[], context: PlanContext): TableRead {
@@ -153,7 +164,7 @@ function readOf(scans: ExplainNode[], context: PlanContext): TableRead {
     table,
     tableRows: Math.max(known, node.type === 'Seq Scan' ? rows / passes : 0) || undefined,
     rows,
-    kept: keptBy(scans, top, context),
+    ...keptBy(scans, top, context),
     passes,
     ms: sum(scans.map((scan) => context.subtreeMs(scan))),
     conditions: [...conditionsOf(conjunctsIn(node, 'Index Cond', 'Recheck Cond'), scope), ...filters],

@@ -26,6 +26,8 @@ export interface Route {
 
 /** An index must leave at most this part of the rows that are read now. */
 const HELPS = 0.1;
+/** A table below this takes a page or two, and the planner scans it whatever its indexes. */
+const SMALL_TABLE_ROWS = 200;
 
 export function routeBy(
   conditions: Condition[],
@@ -39,18 +41,31 @@ export function routeBy(
   const matching =
     need.order?.of ?? conditions.reduce((rows, condition) => rows * shareOf(condition), tableRows ?? 0);
   const order = need.order && { keys: need.order.keys, part: Math.min(1, need.order.wanted / matching) };
-  const search = { table, conditions: usable, shareOf, order };
+  // Conditions that each keep many rows can keep few together.
+  const together =
+    need.kind === 'filter' &&
+    read.node.type === 'Seq Scan' &&
+    context.plan.executed &&
+    conditions.length === filters.length;
+  const whole = together
+    ? { conditions: conditions.length, share: Math.max(0.5, read.kept) / read.rows }
+    : undefined;
+  const search = { table, conditions: usable, shareOf, order, whole };
   const design = designIndex(search, { tableRows, catalogue: context.catalogue });
   const servesFilter = ({ served }: Reach): boolean =>
     served.some(({ sql }) => flattened(filters).some((filter) => filter.sql === sql));
   // The index in use counts only for what it could do beyond what it does.
   const unused = table?.indexes?.filter(
-    (index) => index.valid && (index !== used || servesFilter(reachOf(shapeOfIndex(index, table), search))),
+    (index) =>
+      index.valid &&
+      (index !== used || need.kind !== 'filter' || servesFilter(reachOf(shapeOfIndex(index, table), search))),
   );
   const existing = bestExisting(unused ?? [], search);
 
-  const searches = need.join ? need.join.lookups : read.passes;
-  const isEnough = (share: number): boolean => share * searches * (tableRows ?? 0) <= HELPS * need.handled;
+  const searches = need.join?.lookups ?? (need.kind === 'lookups' ? 1 : read.passes);
+  const isEnough = (share: number): boolean =>
+    share * searches * (tableRows ?? 0) <= HELPS * need.handled &&
+    (tableRows ?? Infinity) >= SMALL_TABLE_ROWS;
   const addsToIndex = (design && servesFilter(design)) || need.kind !== 'filter';
   // The index in use may be the very one that would be designed.
   const isInUse = used && design && !addsToIndex;

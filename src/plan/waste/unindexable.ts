@@ -21,11 +21,13 @@ export function whyNoIndexHelps(
   const parts = flattened(read.filters);
   const calling = ({ tree }: Condition): string | undefined =>
     functionsNamed(functionsIn(tree), catalogue).find(({ userDefined }) => userDefined)?.name;
-  if (route.isServed) {
+  if (route.isServed || route.helps) {
     const text =
       'The planner expects the index to be slower than this. If the data is cached or on an SSD, try `SET random_page_cost = 1.1`.';
     return say(text, need.kind !== 'filter' || need.needed > 0.001 * need.handled);
   }
+  if (read.rows / read.passes < 200)
+    return say('The table is so small that an index would not be used. Read it fewer times.', true);
   // A sample, or the rows that have no partner, can be found only by looking at all of them.
   if (
     parts.some(
