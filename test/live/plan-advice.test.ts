@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ADVISORS } from '../../src/plan/advice/advise';
 import { readPlan } from '../../src/plan/read';
 import { factsIn, findingIn, investigate, problemsIn, stepIn, STORY_QUERY } from '../investigate';
+import { KINDS } from '../lab/everyday/kinds';
 import { expectWhole } from '../plan/expect';
 import { PARALLEL, type Shop, startShop } from '../plan/live';
 
@@ -52,7 +53,7 @@ const CASES: Case[] = [
   {
     id: 'wasteful-scan',
     sick: ['SELECT * FROM orders WHERE total > 50 AND lower(note) = md5(7::text)'],
-    says: /read 60,000 rows to keep 0.*ON orders \(lower\(note\), total\)/s,
+    says: /read all 60,000 rows of `orders`, and none matched.*ON orders \(lower\(note\), total\)/s,
   },
   {
     id: 'wasteful-scan',
@@ -93,7 +94,7 @@ const CASES: Case[] = [
   {
     id: 'wasteful-scan',
     sick: ['SELECT * FROM orders ORDER BY total DESC LIMIT 10'],
-    says: /read to return 10 rows.*ON orders \(total DESC\)/s,
+    says: /rows of orders for 10.*ON orders \(total DESC\)/s,
   },
   {
     id: 'large-offset',
@@ -163,8 +164,8 @@ describe.each(['TEXT', 'JSON'])('from a plan in %s', (format) => {
 describe('from the playbook', () => {
   const verdictOn = async (id: string, sql: string) => findingIn(await run(sql), id);
 
-  test('every advisor is tried here, and has a rule', async () => {
-    const tried = [...CASES.map(({ id }) => id), 'stale-statistics', 'cold-reads'];
+  test('every advisor is tried here or in the scorecard, and has a rule', async () => {
+    const tried = [...CASES.map(({ id }) => id), ...KINDS.flatMap(({ findings }) => findings), 'cold-reads', 'unexplained-time'];
     const record = await run(STORY_QUERY);
     for (const { id } of ADVISORS) {
       expect(tried).toContain(id);
@@ -189,9 +190,13 @@ describe('from the playbook', () => {
     expect(await verdictOn('stale-statistics', sql)).toMatchObject({ verdict: 'ruled-out' });
   });
 
-  test('no index is offered for a number that is cast to text', async () => {
-    const { remedies } = await verdictOn('wasteful-scan', "SELECT * FROM orders WHERE total::text = '7'");
-    expect(remedies).toMatchObject([{ text: expect.stringContaining('`total` is cast to text'), code: '' }]);
+  test('a number that is cast to text needs an index on the cast, or the cast removed', async () => {
+    const { message, remedies } = await verdictOn('wasteful-scan', "SELECT * FROM orders WHERE total::text = '7'");
+    expect(message).toContain('`total` is `integer`, but is cast to `text`');
+    expect(remedies).toMatchObject([
+      { code: expect.stringContaining('((total::text));') },
+      { code: expect.stringMatching(/\(total\);\n.*WHERE total = '7';$/) },
+    ]);
   });
 
   test('cold-reads is about the first run', async () => {

@@ -48,6 +48,10 @@ const INDEXES = `SELECT json_agg(json_build_object(
       FROM generate_series(0, i.indnkeyatts - 1) AS k)))
   FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid WHERE i.indrelid = c.oid`;
 
+/** Inserts that a session reports only after its own ANALYZE count as changes, and as live rows that the file has no room for. */
+const COUNTED_LATE = `CASE WHEN pg_relation_size(c.oid) / 8192 = c.relpages
+    THEN greatest(0, least(pg_stat_get_mod_since_analyze(c.oid), pg_stat_get_live_tuples(c.oid) - c.reltuples)) ELSE 0 END`;
+
 /** A standby, or a reset of the counters, shows no date of analysis for a table that has statistics. */
 const DETAILS = `jsonb_build_object(
   'partitioned', c.relkind = 'p',
@@ -56,7 +60,8 @@ const DETAILS = `jsonb_build_object(
   'analyzed', coalesce(pg_stat_get_last_analyze_time(c.oid), pg_stat_get_last_autoanalyze_time(c.oid)) IS NOT NULL
     OR c.relrowsecurity OR NOT has_any_column_privilege(c.oid, 'SELECT')
     OR EXISTS (SELECT FROM pg_stats WHERE schemaname = c.nspname AND tablename = c.relname),
-  'changedSinceAnalyze', pg_stat_get_mod_since_analyze(c.oid), 'insertedSinceVacuum', pg_stat_get_ins_since_vacuum(c.oid),
+  'changedSinceAnalyze', pg_stat_get_mod_since_analyze(c.oid) - ${COUNTED_LATE},
+  'insertedSinceVacuum', pg_stat_get_ins_since_vacuum(c.oid),
   'deadRows', pg_stat_get_dead_tuples(c.oid),
   'rowSecurity', row_security_active(c.oid) OR row_security_active(coalesce(pg_partition_root(c.oid), c.oid)),
   'policies', (SELECT json_agg(json_build_object('name', polname, 'using', pg_get_expr(polqual, polrelid)))
@@ -121,7 +126,7 @@ export function catalogueSql(wanted: Wanted): string {
     textArray(tables.map(({ name }) => name)),
   ];
   return `WITH wanted AS MATERIALIZED (
-  SELECT c.oid, n.nspname, c.relname, c.relkind, c.reltuples, c.reltoastrelid, c.reloptions, c.relrowsecurity, w.rank <= ${DETAILED_TABLES} AS detailed
+  SELECT c.oid, n.nspname, c.relname, c.relkind, c.reltuples, c.relpages, c.reltoastrelid, c.reloptions, c.relrowsecurity, w.rank <= ${DETAILED_TABLES} AS detailed
   FROM unnest(${schemas}, ${names}) WITH ORDINALITY AS w (schema, name, rank)
   JOIN pg_namespace n ON n.nspname = w.schema::name JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = w.name::name
 ), this_database AS (

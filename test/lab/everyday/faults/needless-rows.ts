@@ -134,7 +134,7 @@ export const NEEDLESS_ROWS = [
       cure: indexOn(log, log.column.created),
     };
   }),
-  fault('or-in-join', 'nested-loop', 'An OR in the join condition rules out a hash join', (d) => {
+  fault('or-in-join', [SCAN, 'nested-loop'], 'An OR in the join condition rules out a hash join', (d) => {
     const parent = d.table('parent', ['number'], { rows: 700, primaryKey: false });
     const child = d.table('child', ['owner', 'number'], { rows: 1000, owners: 700, primaryKey: false });
     const pairs = (on: string) =>
