@@ -1,8 +1,15 @@
--- Click "Investigate" above a statement. These need no tables, so they run on any PostgreSQL.
+-- Click "Investigate" above a statement. `npm start` has made the table of practice-tables.sql.
 
 -- Nearly no work per row, so under EXPLAIN ANALYZE much of its time goes on reading the clock.
 -- Try "pgplumb: Investigate EXPLAIN ANALYZE Overhead" on it.
 SELECT count(*) FROM generate_series(1, 10000);
+
+-- One customer's latest orders, from a table that has no index for them.
+SELECT id, placed_at, total
+FROM orders
+WHERE customer_id = 4711 AND deleted_at IS NULL
+ORDER BY placed_at DESC
+LIMIT 10;
 
 -- Many cheap rows beside a few costly ones. Timing each row inflates the first half.
 SELECT count(*) FROM generate_series(1, 60000) AS cheap

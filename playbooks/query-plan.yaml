@@ -92,4 +92,4 @@ rules:
 
 conclusion:
   - when: executionMs >= 100
-    text: 'Nothing to cure: ${ms(executionMs)}, most of it in ${hottestNode}'
+    text: Takes ${ms(executionMs)}, chiefly in ${hottestNode}; no fault found

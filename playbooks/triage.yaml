@@ -214,11 +214,11 @@ rules:
         text: Of ${ms(wallMs)}, ${ms(ownWorkMs)} went into running the plan on a CPU, so only a better plan makes it much faster.
       - when: '!measured(runQueueMs)'
         text: Of ${ms(wallMs)}, ${ms(ownWorkMs)} passed with no wait that PostgreSQL can see. That is running the plan, unless it waited for a CPU.
-      - Most of it is in `${hottestNode}`.
+      - The largest part is in `${hottestNode}`.
     ruledOut: Running the plan took ${ms(ownWorkMs)} of ${ms(wallMs)}.
 
 conclusion:
   - when: wallMs >= 100 && ownWorkPercent >= 50
-    text: 'Nothing to cure: ${ms(wallMs)}, most of it in ${hottestNode}'
+    text: Takes ${ms(wallMs)}, chiefly in ${hottestNode}; no fault found
   - when: wallMs >= 100 && measured(ownWorkMs)
-    text: 'No cause found for its ${ms(wallMs)} (mostly: ${mostTimeIn})'
+    text: 'Takes ${ms(wallMs)} (most: ${mostTimeIn}); no fault found'

@@ -13,10 +13,15 @@ import { installAdvice, installPackages } from './setup/install';
 import { missingPackages, SERVERS, TRACERS } from './setup/requirements';
 
 const EXAMPLE = 'examples/practice.sql';
+const TABLES = 'examples/practice-tables.sql';
+/** One for each of the example's first statements. */
+const PLAYBOOKS = ['explain-overhead', 'triage'];
 const RECORDING = 'playbooks/cases/clock.plumb.json';
 
 const pgplumb = (...args: string[]): Promise<number> =>
   runInForeground(process.execPath, ['dist/cli.js', ...args]);
+
+const read = (file: string): Promise<string> => readFile(path.join(REPOSITORY, file), 'utf8');
 
 /** The CLI's status 1 means that it found something, which is no failure here. */
 const exitStatusFor = (cliStatus: number): number => (cliStatus === 1 ? 0 : cliStatus);
@@ -59,9 +64,13 @@ async function practise(code: string | undefined): Promise<number> {
       db: postgres.socketConninfo,
     };
     const flags = ['--ssh', target.ssh, '--ssh-config', target.sshConfig, '--db', target.db];
-    const status = exitStatusFor(
-      await pgplumb('run', 'explain-overhead', await firstStatement(), ...flags, '--yes'),
-    );
+    await postgres.sql(await read(TABLES));
+    const statements = splitStatements(await read(EXAMPLE));
+    let status = 0;
+    for (const [at, playbook] of PLAYBOOKS.entries()) {
+      const place = `${EXAMPLE}:${statements[at]?.line}`;
+      status ||= exitStatusFor(await pgplumb('run', playbook, place, ...flags, '--yes'));
+    }
     if (status === 0 && code && (await openEditor(code, target))) {
       console.error(`
 VS Code is opening ${EXAMPLE}: click "Investigate" above a statement. From another terminal:
@@ -73,11 +82,6 @@ The practice target stays up until you press Ctrl-C.`);
   } finally {
     await Promise.all([postgres.stop(), sshd.stop()]);
   }
-}
-
-async function firstStatement(): Promise<string> {
-  const [first] = splitStatements(await readFile(path.join(REPOSITORY, EXAMPLE), 'utf8'));
-  return first ? `${EXAMPLE}:${first.line}` : EXAMPLE;
 }
 
 /** Runs the extension from this checkout, in a profile of its own so that the user's is left as it is. */

@@ -34,7 +34,9 @@ let lastIndex: string;
 
 beforeAll(async () => {
   server = await startPostgres({ settings: { autovacuum: 'off', max_parallel_workers_per_gather: 0 } });
-  await server.sql(`CREATE ROLE app LOGIN PASSWORD '${LAB_PASSWORD}'; GRANT ALL ON SCHEMA public TO app; CREATE EXTENSION pg_trgm`);
+  await server.sql(
+    `CREATE ROLE app LOGIN PASSWORD '${LAB_PASSWORD}'; GRANT ALL ON SCHEMA public TO app; CREATE EXTENSION pg_trgm`,
+  );
   url = server.url.replace('postgres@', 'app@');
   await paste(server, url, SHOP);
   lastIndex = (await server.sql('SELECT max(indexrelid) AS oid FROM pg_index'))[0].oid;
@@ -44,35 +46,112 @@ beforeAll(async () => {
 afterAll(() => client?.end().then(() => server.stop()));
 
 const triage = (sql: string) => investigate('triage', sql, { name: 'shop', db: url });
-const rowsOf = async (text: string) => (await client.query({ text, rowMode: 'array' })).rows.map(String).sort();
+const rowsOf = async (text: string) =>
+  (await client.query({ text, rowMode: 'array' })).rows.map(String).sort();
 const index = (rest: string) => `CREATE INDEX CONCURRENTLY ON public.${rest};`;
 
 async function blocksOf(sql: string) {
-  const [{ Plan }] = (await client.query(`EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ${sql}`)).rows[0]['QUERY PLAN'];
+  const [{ Plan }] = (await client.query(`EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ${sql}`)).rows[0][
+    'QUERY PLAN'
+  ];
   return Plan['Shared Hit Blocks'] + Plan['Shared Read Blocks'];
 }
 
 test.each<[string, string, string | RegExp]>([
-  ['names in quotes', 'SELECT * FROM orders WHERE "order" = 5 AND "a""b" = 5', /\((?:"order", "a""b"|"a""b", "order")\);$/],
-  ['a soft delete is no key', 'SELECT * FROM orders WHERE deleted_at IS NULL AND customer = 7', index('orders (customer)')],
-  ['conditions that select only together', "SELECT * FROM orders WHERE state <> 'paid' AND state <> 'sent'", /orders \(id\) WHERE state <> .* AND state <> /],
-  ['equality, then order', "SELECT * FROM orders WHERE state = 'paid' ORDER BY placed DESC LIMIT 20", index('orders (state, placed DESC)')],
-  ['an order through a join', 'SELECT o.id, c.name FROM orders o JOIN customers c ON c.id = o.customer ORDER BY o.placed LIMIT 20', index('orders (placed)')],
-  ['the far side of a join', "SELECT o.id FROM customers c LEFT JOIN orders o ON o.customer = c.id WHERE email = 'user5@example.com'", index('orders (customer)')],
-  ['an expression', `SELECT id FROM customers WHERE UPPER("customers"."email"::text) = UPPER('User5@example.com')`, `${index('customers (upper(email))')}\nANALYZE public.customers;`],
-  ['a pattern, with its extension there', "SELECT id FROM customers WHERE name ILIKE '%abcde%'", index('customers USING gin (name gin_trgm_ops)')],
-  ['a document', `SELECT id FROM customers WHERE meta @> '{"ref": 7}'`, index('customers USING gin (meta jsonb_path_ops)')],
-  ['an array', "SELECT id FROM customers WHERE 't7' = ANY(tags)", /USING gin \(tags\);\nSELECT id FROM customers WHERE tags @> ARRAY\['t7'\]/],
-  ['the parent of partitions', 'SELECT * FROM events WHERE device = 7', 'CREATE INDEX ON public.events (device);'],
-  ['a cast', "SELECT id FROM customers WHERE uid::text = 'c4ca4238-a0b9-2382-0dcc-509a6f75849b'", /^SELECT id FROM customers WHERE uid = 'c4ca/],
-  ['a date in a zone', "SELECT name FROM customers WHERE (joined AT TIME ZONE 'Asia/Tokyo')::date = '2026-03-01'", /^SELECT name FROM customers WHERE \(joined >= /],
-  ['a year and a month', 'SELECT name FROM customers WHERE extract(year FROM joined) = 2027 AND extract(month FROM joined) = 2', /make_date\(2027, 2, 1\)/],
-  ['a view that groups', 'SELECT c.id, t.orders FROM customers c JOIN totals t ON t.customer = c.id WHERE c.id < 30', /\(customer\);\nSELECT .* JOIN LATERAL/s],
-  ['an OR over two tables', "SELECT o.id FROM orders o JOIN customers c ON c.id = o.customer WHERE c.email = 'user5@example.com' OR o.id = 7", /UNION ALL/],
-  ['the top of each group', 'SELECT id FROM (SELECT *, row_number() OVER (PARTITION BY state ORDER BY placed DESC) AS n FROM orders) o WHERE n <= 3', /\(state, placed DESC\);.*LIMIT 3/s],
-  ['a scan inside a function', 'SELECT orders_of(id) FROM customers WHERE id <= 5', index('orders (customer)')],
+  [
+    'names in quotes',
+    'SELECT * FROM orders WHERE "order" = 5 AND "a""b" = 5',
+    /\((?:"order", "a""b"|"a""b", "order")\);$/,
+  ],
+  [
+    'a soft delete is no key',
+    'SELECT * FROM orders WHERE deleted_at IS NULL AND customer = 7',
+    index('orders (customer)'),
+  ],
+  [
+    'conditions that select only together',
+    "SELECT * FROM orders WHERE state <> 'paid' AND state <> 'sent'",
+    /orders \(id\) WHERE state <> .* AND state <> /,
+  ],
+  [
+    'equality, then order',
+    "SELECT * FROM orders WHERE state = 'paid' ORDER BY placed DESC LIMIT 20",
+    index('orders (state, placed DESC)'),
+  ],
+  [
+    'an order through a join',
+    'SELECT o.id, c.name FROM orders o JOIN customers c ON c.id = o.customer ORDER BY o.placed LIMIT 20',
+    index('orders (placed)'),
+  ],
+  [
+    'the far side of a join',
+    "SELECT o.id FROM customers c LEFT JOIN orders o ON o.customer = c.id WHERE email = 'user5@example.com'",
+    index('orders (customer)'),
+  ],
+  [
+    'an expression',
+    `SELECT id FROM customers WHERE UPPER("customers"."email"::text) = UPPER('User5@example.com')`,
+    `${index('customers (upper(email))')}\nANALYZE public.customers;`,
+  ],
+  [
+    'a pattern, with its extension there',
+    "SELECT id FROM customers WHERE name ILIKE '%abcde%'",
+    index('customers USING gin (name gin_trgm_ops)'),
+  ],
+  [
+    'a document',
+    `SELECT id FROM customers WHERE meta @> '{"ref": 7}'`,
+    index('customers USING gin (meta jsonb_path_ops)'),
+  ],
+  [
+    'an array',
+    "SELECT id FROM customers WHERE 't7' = ANY(tags)",
+    /USING gin \(tags\);\nSELECT id FROM customers WHERE tags @> ARRAY\['t7'\]/,
+  ],
+  [
+    'the parent of partitions',
+    'SELECT * FROM events WHERE device = 7',
+    'CREATE INDEX ON public.events (device);',
+  ],
+  [
+    'a cast',
+    "SELECT id FROM customers WHERE uid::text = 'c4ca4238-a0b9-2382-0dcc-509a6f75849b'",
+    /^SELECT id FROM customers WHERE uid = 'c4ca/,
+  ],
+  [
+    'a date in a zone',
+    "SELECT name FROM customers WHERE (joined AT TIME ZONE 'Asia/Tokyo')::date = '2026-03-01'",
+    /^SELECT name FROM customers WHERE \(joined >= /,
+  ],
+  [
+    'a year and a month',
+    'SELECT name FROM customers WHERE extract(year FROM joined) = 2027 AND extract(month FROM joined) = 2',
+    /make_date\(2027, 2, 1\)/,
+  ],
+  [
+    'a view that groups',
+    'SELECT c.id, t.orders FROM customers c JOIN totals t ON t.customer = c.id WHERE c.id < 30',
+    /\(customer\);\nSELECT .* JOIN LATERAL/s,
+  ],
+  [
+    'an OR over two tables',
+    "SELECT o.id FROM orders o JOIN customers c ON c.id = o.customer WHERE c.email = 'user5@example.com' OR o.id = 7",
+    /UNION ALL/,
+  ],
+  [
+    'the top of each group',
+    'SELECT id FROM (SELECT *, row_number() OVER (PARTITION BY state ORDER BY placed DESC) AS n FROM orders) o WHERE n <= 3',
+    /\(state, placed DESC\);.*LIMIT 3/s,
+  ],
+  [
+    'a scan inside a function',
+    'SELECT orders_of(id) FROM customers WHERE id <= 5',
+    index('orders (customer)'),
+  ],
 ])('%s', async (_, sql, code) => {
-  onTestFinished(async () => void (await server.sql((await server.sql(OWN_INDEXES, [lastIndex]))[0].drop ?? 'SELECT')));
+  onTestFinished(
+    async () => void (await server.sql((await server.sql(OWN_INDEXES, [lastIndex]))[0].drop ?? 'SELECT')),
+  );
   const { finding } = verdictOf(await triage(sql));
   expect(firstCode(finding!)).toEqual(typeof code === 'string' ? code : expect.stringMatching(code));
 
@@ -94,31 +173,44 @@ test.each([
 });
 
 test('EXISTS stops at its first row, which is no bad estimate', async () => {
-  const record = await triage("SELECT EXISTS (SELECT FROM orders WHERE id + 0 > 140000 OR state IS NULL)");
+  const record = await triage('SELECT EXISTS (SELECT FROM orders WHERE id + 0 > 140000 OR state IS NULL)');
   expect(findingIn(record, 'misestimate').verdict).toBe('ruled-out');
 });
 
 test('time before the first node is named', async () => {
-  await client.query("CREATE FUNCTION slow_day() RETURNS int STABLE LANGUAGE sql AS 'SELECT 99 FROM pg_sleep(0.1)'");
-  expect(problemsIn(await triage('SELECT * FROM events WHERE day = slow_day()'))).toContain('unexplained-time');
+  await client.query(
+    "CREATE FUNCTION slow_day() RETURNS int STABLE LANGUAGE sql AS 'SELECT 99 FROM pg_sleep(0.1)'",
+  );
+  expect(problemsIn(await triage('SELECT * FROM events WHERE day = slow_day()'))).toContain(
+    'unexplained-time',
+  );
 });
 
 test('a parallel scan that finds one row says so', async () => {
-  const parallel = 'SET max_parallel_workers_per_gather = 2; SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0;';
+  const parallel =
+    'SET max_parallel_workers_per_gather = 2; SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0;';
   const record = await triage(`${parallel} SELECT * FROM orders WHERE placed = '2026-01-02'`);
   expect(stepIn(record, 'plan').plan!.nodes[0].type).toBe('Gather');
   expect(findingIn(record, 'wasteful-scan').headline).toBe('Reads 150,000 rows of orders for 1');
 });
 
 test('an incremental sort that wrote to disk is a spill', async () => {
-  const record = await triage("SET work_mem = '64kB'; SET enable_sort = off; SELECT count(*) FROM (SELECT * FROM (SELECT * FROM customers ORDER BY id / 30000 OFFSET 0) c ORDER BY id / 30000, name OFFSET 0) sorted");
-  expect(stepIn(record, 'plan').plan!.advice.map(({ headline }) => headline).join()).toMatch(/Incremental Sort spills/);
+  const record = await triage(
+    "SET work_mem = '64kB'; SET enable_sort = off; SELECT count(*) FROM (SELECT * FROM (SELECT * FROM customers ORDER BY id / 30000 OFFSET 0) c ORDER BY id / 30000, name OFFSET 0) sorted",
+  );
+  expect(
+    stepIn(record, 'plan')
+      .plan!.advice.map(({ headline }) => headline)
+      .join(),
+  ).toMatch(/Incremental Sort spills/);
 });
 
 test('triage shares its runs with the plan, and underlines the table', async () => {
   const sql = 'SELECT * FROM orders WHERE customer = 7';
   const record = await triage(sql);
-  const runs = record.steps.flatMap(({ evidence }) => evidence).filter(({ command }) => command === sql || (command.includes('(ANALYZE') && command.endsWith(sql)));
+  const runs = record.steps
+    .flatMap(({ evidence }) => evidence)
+    .filter(({ command }) => command === sql || (command.includes('(ANALYZE') && command.endsWith(sql)));
   expect(runs).toHaveLength(2);
   const { span } = stepIn(record, 'plan').plan!.nodes[findingIn(record, 'wasteful-scan').node!];
   expect(sql.slice(span!.start, span!.end)).toBe('orders');
@@ -126,16 +218,29 @@ test('triage shares its runs with the plan, and underlines the table', async () 
 
 test('a slow statement with nothing to cure says how long it took, and on what', async () => {
   const record = await triage('SELECT sum(length(md5(repeat(name, 100)))) FROM customers');
-  expect(verdictOf(record).headline).toMatch(/^Nothing to cure: [\d,.]+ m?s, most of it in Aggregate; \d+ causes not measured$/);
+  expect(verdictOf(record).headline).toMatch(
+    /^Takes [\d,.]+ m?s, chiefly in Aggregate; no fault found; \d+ causes not measured$/,
+  );
 });
 
 test("a write's commit is not measured, and a missing standby is named", async () => {
-  const write = () => investigate('triage', 'UPDATE orders SET "order" = 1 WHERE id = 1', { name: 'shop', db: url }, { allowWrites: true });
+  const write = () =>
+    investigate(
+      'triage',
+      'UPDATE orders SET "order" = 1 WHERE id = 1',
+      { name: 'shop', db: url },
+      { allowWrites: true },
+    );
   expect(findingIn(await write(), 'commit-wait').verdict).toBe('unknown');
   await server.sql("ALTER SYSTEM SET synchronous_standby_names = 'gone'");
-  onTestFinished(async () => void (await server.sql('ALTER SYSTEM RESET ALL'), await server.sql('SELECT pg_reload_conf()')));
+  onTestFinished(
+    async () =>
+      void (await server.sql('ALTER SYSTEM RESET ALL'), await server.sql('SELECT pg_reload_conf()')),
+  );
   await server.sql('SELECT pg_reload_conf()');
-  await expect.poll(async () => (await server.sql('SHOW synchronous_standby_names'))[0].synchronous_standby_names).toBe('gone');
+  await expect
+    .poll(async () => (await server.sql('SHOW synchronous_standby_names'))[0].synchronous_standby_names)
+    .toBe('gone');
   expect(verdictOf(await write()).headline).toBe('A commit would wait for a standby that is not connected');
   expect(findingIn(await triage('SELECT 1'), 'commit-wait').verdict).toBe('ruled-out');
 });

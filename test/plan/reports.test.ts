@@ -103,3 +103,39 @@ test("Docker's log gives the statement, and joins a line that it split", () => {
   expect(readPlan(text).details).toEqual([{ label: 'Query Text', value: 'SELECT * FROM vans' }]);
   expect(readPlan(split).details).toEqual([{ label: 'Query Text', value: `${long} > 1` }]);
 });
+
+test("Timescale's chunks give one finding, and one index on their table", async () => {
+  const record = await investigateSavedPlan(report('timescale-chunks'), 'chunks');
+  expect(record.steps[0].plan!.advice).toMatchObject([
+    {
+      id: 'wasteful-scan',
+      headline: 'Reads 30,000,000 rows of metrics for 300',
+      code: 'CREATE INDEX ON metrics (device_id);',
+    },
+  ]);
+});
+
+test('an Append that is slow for each row is a suspicion of the clock, with the way to confirm it', async () => {
+  const suspicion = findingIn(await investigateSavedPlan(report('slow-clock-pasted'), 'clock'), 'slow-clock');
+  expect(suspicion).toMatchObject({ verdict: 'found', message: expect.stringContaining('950 ns') });
+  expect(suspicion.remedies[0].text).toContain('TIMING OFF');
+  const quick = report('slow-clock-pasted').replace('5700.100', '3900.100');
+  expect(findingIn(await investigateSavedPlan(quick, 'clock'), 'slow-clock').verdict).toBe('ruled-out');
+});
+
+test('a scan whose table has no name gets no SQL, and no "undefined"', async () => {
+  const scan = {
+    'Node Type': 'Seq Scan',
+    'Actual Total Time': 80,
+    'Actual Rows': 1,
+    'Actual Loops': 1,
+    Filter: '(a = 1)',
+    'Rows Removed by Filter': 900_000,
+  };
+  const finding = findingIn(
+    await investigateSavedPlan(JSON.stringify([{ Plan: scan }]), 'nameless'),
+    'wasteful-scan',
+  );
+  expect(finding.headline).toBe('Reads 900,001 rows of a table for 1');
+  expect(finding.remedies.map(({ code }) => code)).toEqual([undefined]);
+});

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { findingsOf } from '../../src/engine/findings';
 import { installedFile } from '../../src/installation';
 import { builtInPlaybooks, checkPlaybook, loadPlaybook } from '../../src/playbook/load';
 
@@ -90,4 +91,48 @@ test.each([
 
 test('an unknown id suggests the nearest', async () => {
   await expect(loadPlaybook('explain-overhed')).rejects.toThrow('Did you mean "explain-overhead"?');
+});
+
+const TWO_STEPS = `
+id: twice
+title: Twice
+steps:
+  - { id: first-look, question: Now?, probe: sql, with: { query: SELECT 1 AS n, facts: { n: number } } }
+  - { id: again, question: And now?, probe: sql, when: first-look.n > 0, with: { query: SELECT 1 AS n, facts: { n: number } } }
+rules:
+  - { id: grew, title: Grew, when: again.n - first-look.n > 0, message: "By \${again.n-first-look.n}, to \${n}. \${'again.n'}" }
+`;
+
+test('a fact belongs to its step, and its bare name means the last that measured it', async () => {
+  const { playbook, problems } = await checkPlaybook(TWO_STEPS, 'twice.yaml');
+  expect(problems).toEqual([]);
+  const judged = (again: object) =>
+    findingsOf(playbook!, { kind: 'statement', sql: 'SELECT 1' }, [
+      { id: 'first-look', facts: { n: 2 } },
+      { id: 'again', facts: again },
+    ])[0];
+  expect(judged({ n: 5 })).toMatchObject({
+    verdict: 'found',
+    message: 'By 3, to 5. again.n',
+    steps: ['again', 'first-look'],
+  });
+  expect(judged({}).verdict).toBe('unknown');
+});
+
+test.each([
+  ['when: first-look.n', 'when: first-look.m', 'The step "first-look" gives no fact named "m"'],
+  ['when: first-look.n', 'when: again.n', '"n" is not measured until the step "again"'],
+  ['rules:', 'rules:\n  - advice: again', 'The probe "sql" gives no advice.'],
+  ['rules:', 'rules:\n  - advice: agian', 'Did you mean "again"?'],
+])('%s written as %s is a mistake', async (right, wrong, says) => {
+  const { problems } = await checkPlaybook(TWO_STEPS.replace(right, wrong), 'twice.yaml');
+  expect(problems.map(({ message }) => message).join()).toContain(says);
+});
+
+test('a kind of advice is borrowed for the step that gives it', async () => {
+  const text =
+    'id: mine\ntitle: Mine\nsteps: [{ id: look, question: Why?, probe: query-plan }]\nrules: [use: query-plan/wasteful-scan]';
+  expect((await checkPlaybook(text, 'mine.yaml')).playbook?.rules).toMatchObject([
+    { id: 'wasteful-scan', advice: { step: 'look' } },
+  ]);
 });

@@ -149,11 +149,13 @@ export const subtransactionOverflow: Advisor = {
   title: 'Too many subtransactions',
   ruledOut: 'No open transaction with too many subtransactions slows a scan.',
   explains: COSTS_OF_WORK,
-  blindSpot: (context) =>
-    whyNotRun(context) ??
-    (context.catalogue && context.subtransactionLookups === undefined && scanSlowedByLookups(context)
-      ? 'The counters of `pg_stat_slru` could not be read.'
-      : undefined),
+  blindSpot(context) {
+    const why = context.catalogue ? 'The counters of `pg_stat_slru` could not be read.' : ASK_THE_SERVER;
+    return (
+      whyNotRun(context) ??
+      (context.subtransactionLookups === undefined && scanSlowedByLookups(context) ? why : undefined)
+    );
+  },
   advise(context) {
     const { subtransactionLookups: lookups = 0, catalogue } = context;
     const read = scanSlowedByLookups(context);

@@ -5,6 +5,7 @@ import { type Condition, conditionsOf, type Scope } from '../conditions/conditio
 import { conjunctsIn } from '../conditions/printed';
 import { figureOf, once, type PlanContext } from '../context';
 import { type ExplainNode, textIn } from '../explain';
+import { labelOf } from '../label';
 import { ancestorsOf, inputsOf, isGather, mayStopEarly } from '../nodes';
 
 export interface IndexTarget {
@@ -48,10 +49,7 @@ const MOST_TARGETS = 12;
 const ROWS_A_PAGE = 60;
 
 export function isAppend(node: ExplainNode | undefined): boolean {
-  return (
-    /Append$/.test(node?.type ?? '') ||
-    /Append/.test(textIn(node?.fields ?? {}, 'Custom Plan Provider') ?? '')
-  );
+  return node?.type === 'Custom Scan' ? labelOf(node).includes('Append)') : /Append$/.test(node?.type ?? '');
 }
 
 /** EXPLAIN numbers the aliases of a table's partitions. */
@@ -89,11 +87,6 @@ function targetsOf(scans: readonly ExplainNode[], node: ExplainNode, context: Pl
   const relation = relationOf(node);
   const append = appendAbove(node);
   const { shared } = aliasOf(node);
-  const isShard = ancestorsOf(node).some(({ fields }) =>
-    /^Citus/.test(textIn(fields, 'Custom Plan Provider') ?? ''),
-  );
-  if (isShard)
-    return [{ table: { ...relation, name: relation.name.replace(/_\d+$/, '') }, blocksWrites: false }];
   const hypertable = append && textIn(append.fields, 'Relation Name') ? relationOf(append) : undefined;
   // With no catalogue, partitions called `events_2026` under the alias `events` give their parent away.
   const isFamily =
@@ -103,7 +96,10 @@ function targetsOf(scans: readonly ExplainNode[], node: ExplainNode, context: Pl
     hypertable ??
     (isFamily && shared.length > 2 ? { ...relation, name: shared } : undefined);
   if (parent) return [{ table: { schema: parent.schema, name: parent.name }, blocksWrites: true }];
-  return scans.slice(0, MOST_TARGETS).map((scan) => ({ table: relationOf(scan), blocksWrites: false }));
+  return scans
+    .filter((scan) => relationOf(scan).name)
+    .slice(0, MOST_TARGETS)
+    .map((scan) => ({ table: relationOf(scan), blocksWrites: false }));
 }
 
 /** Before PostgreSQL 18, rows are rounded for each process, and only the Gather above has their true sum. */
@@ -136,7 +132,9 @@ function rowsReadBy(scan: ExplainNode, context: PlanContext): number {
   if (!context.plan.executed) return Math.max(expected, context.rows(scan));
   // Each worker's figures are rounded.
   const counted = context.rows(scan) + removed;
-  return context.processes(scan) > 1 && Math.abs(counted - expected) <= context.processes(scan) ? expected : counted;
+  return context.processes(scan) > 1 && Math.abs(counted - expected) <= context.processes(scan)
+    ? expected
+    : counted;
 }
 
 function readOf(scans: ExplainNode[], context: PlanContext): TableRead {

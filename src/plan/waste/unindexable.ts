@@ -21,6 +21,7 @@ export function whyNoIndexHelps(
   const parts = flattened(read.filters);
   const calling = ({ tree }: Condition): string | undefined =>
     functionsNamed(functionsIn(tree), catalogue).find(({ userDefined }) => userDefined)?.name;
+  if (route.helps && !read.name) return say('Add an index on the columns that it compares.');
   if (route.isServed || route.helps) {
     const text =
       'The planner expects the index to be slower than this. If the data is cached or on an SSD, try `SET random_page_cost = 1.1`.';

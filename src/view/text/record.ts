@@ -28,6 +28,8 @@ const MARKS: Record<Verdict['level'] | 'info', [marker: string, style: Style]> =
 
 const SQL_LINES = 12;
 const COMMAND_LINES = 8;
+/** More causes that were ruled out are only named, so that they do not bury the verdict. */
+const MOST_EXPLAINED = 20;
 
 function marked(
   terminal: Terminal,
@@ -89,11 +91,13 @@ function briefLines(
   findings: Finding[],
 ): string[] {
   if (findings.length === 0) return [];
+  const lines =
+    level === 'clear' && findings.length > MOST_EXPLAINED
+      ? [findings.map(({ title }) => title).join(' · ')]
+      : briefsOf(findings).map(({ title, message }) => `${title}: ${message}`);
   return [
     ...terminal.wrap(heading, 'bold'),
-    ...briefsOf(findings).flatMap(({ title, message }) =>
-      marked(terminal, level, (inner) => inner.wrap(`${title}: ${message}`)),
-    ),
+    ...lines.flatMap((line) => marked(terminal, level, (inner) => inner.wrap(line))),
   ];
 }
 
