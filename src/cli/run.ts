@@ -1,106 +1,49 @@
 // pgplumb run: one playbook, on one subject and one target.
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
-import path from 'node:path';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { namesWithoutValues } from '../app/parameters';
-import { Failure, messageOf } from '../errors';
 import { loadPlaybook } from '../playbook/load';
-import { readRecord, recordJson, RecordSaver } from '../record/file';
-import type { Investigation } from '../record/investigation';
+import type { Playbook } from '../playbook/playbook';
+import { recordJson } from '../record/file';
 import { recordWithHints } from '../record/needs';
 import { ROLLBACK_LIMITS } from '../sql/guard';
-import { fileProblem } from '../text';
 import { renderText } from '../view/text/record';
 import { addParameter, positiveNumber, processId } from './arguments';
 import { flagHintsFor } from './hints';
+import { outFile } from './out-file';
 import { exitStatusOf, tell, terminalStyle } from './output';
 import { terminalPrompts } from './prompts';
-import { refuseUnusedParameters, subjectFromArguments, type SubjectFlags } from './subject';
+import { runAll } from './run-all';
+import { refuseUnusedParameters, subjectFromArguments } from './subject';
 import { targetFromFlags, withTargetFlags } from './target-flags';
+import { interruption, type RunFlags, runInTerminal } from './terminal-run';
 
-interface RunFlags extends SubjectFlags {
-  param?: Record<string, string>;
-  allowWrites?: boolean;
-  json?: boolean;
-  out?: string;
-}
-
-/** Checked before the run, so that neither its result nor somebody's file is lost. */
-async function saverFor(file: string): Promise<RecordSaver> {
-  try {
-    accessSync(path.dirname(file), constants.W_OK);
-  } catch (error) {
-    throw new Failure('input', `Cannot save ${file}: ${fileProblem(error)}.`);
-  }
-  if (existsSync(file)) {
-    const stats = statSync(file);
-    if (!stats.isFile())
-      throw new Failure(
-        'input',
-        `--out needs a file, and ${file} is not one. To print the record, use --json.`,
-      );
-    if (stats.size > 0) {
-      await readRecord(file).catch((error: unknown) => {
-        throw new Failure('input', `--out replaces only a record that it can read. ${messageOf(error)}`);
-      });
-    }
-  }
-  return new RecordSaver(file);
-}
-
-function progressReporter(): (record: Investigation) => void {
-  let reported = -1;
-  return ({ steps }) => {
-    const index = steps.findIndex(({ status }) => status === 'running');
-    if (index <= reported) return;
-    reported = index;
-    tell(`[${index + 1}/${steps.length}] ${steps[index]?.question}`);
-  };
-}
-
-async function run(playbookName: string, file: string | undefined, flags: RunFlags): Promise<void> {
-  const playbook = await loadPlaybook(playbookName);
+async function runOne(playbook: Playbook, file: string | undefined, flags: RunFlags): Promise<void> {
+  const { param: parameters, allowWrites } = flags;
   const subject = await subjectFromArguments(playbook, file, flags);
-  refuseUnusedParameters(subject, flags.param);
-  const saver = flags.out === undefined ? undefined : await saverFor(flags.out);
-  const replacing = flags.out !== undefined && existsSync(flags.out);
-  if (flags.allowWrites) tell(`Writes are allowed, and will be rolled back. ${ROLLBACK_LIMITS}`);
-
-  const { Run } = await import('../engine/run');
-  const reportProgress = progressReporter();
-  const investigation = new Run({
-    playbook,
-    subject,
-    target: targetFromFlags(flags),
-    parameters: flags.param,
-    allowWrites: flags.allowWrites,
-    prompts: terminalPrompts(flags),
-    onChange(record) {
-      reportProgress(record);
-      // A run that never gets going must not replace an earlier record.
-      const begun = record.steps.some(
-        ({ status, durationMs }) => status === 'running' || durationMs !== undefined,
-      );
-      if (begun || !replacing) saver?.save(record);
-    },
-  });
-  // A second signal meets no handler, and ends the process at once.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-    process.once(signal, () => void investigation.cancel());
-  const record = await investigation.all();
+  refuseUnusedParameters(subject, parameters);
+  const out = flags.out === undefined ? undefined : await outFile(flags.out);
+  const target = targetFromFlags(flags);
+  const options = { playbook, subject, target, parameters, allowWrites, prompts: terminalPrompts(flags) };
+  const record = await runInTerminal(options, { signal: interruption(), out });
 
   // The failure is told once, on standard error.
   const { failure, ...shown } = recordWithHints(
     record,
-    flagHintsFor(namesWithoutValues(subject, flags.param)),
+    flagHintsFor(namesWithoutValues(subject, parameters)),
   );
   if (flags.json) process.stdout.write(recordJson(record));
-  else if (!record.failure || record.steps.some(({ status }) => status === 'done')) {
+  else if (!failure || record.steps.some(({ status }) => status === 'done')) {
     process.stdout.write(renderText(shown, terminalStyle()));
   }
   if (failure) tell(`pgplumb: ${failure.message}`);
   process.exitCode = exitStatusOf(record);
-  await saver?.saved();
+  await out?.saved();
+}
+
+async function run(playbookName: string, file: string | undefined, flags: RunFlags): Promise<void> {
+  const playbook = await loadPlaybook(playbookName);
+  if (flags.allowWrites) tell(`Writes are allowed, and will be rolled back. ${ROLLBACK_LIMITS}`);
+  await (flags.all ? runAll : runOne)(playbook, file, flags);
 }
 
 export function addRunCommand(program: Command): void {
@@ -110,6 +53,9 @@ export function addRunCommand(program: Command): void {
     .argument('<playbook>', 'an id from `pgplumb list`, or the path of a YAML file')
     .argument('[file]', 'FILE.sql or FILE.sql:LINE')
     .optionsGroup('Subject (a file, or one of these; with none, the host):')
+    .addOption(
+      new Option('--all', 'every statement of the file, in turn').conflicts(['sql', 'pid', 'backend']),
+    )
     .option('--sql <text>', 'a statement')
     .option('--pid <n>', "a process, as the target's shell sees it", processId)
     .option('--backend <n>', 'a backend, as pg_stat_activity lists it', processId)
@@ -122,6 +68,6 @@ export function addRunCommand(program: Command): void {
     .option('--param <name=value>', "a value for one of the statement's parameters", addParameter)
     .option('--allow-writes', 'let the statement write; it is still rolled back')
     .option('--json', 'print the record')
-    .option('--out <file>', 'save the record after each step')
+    .option('--out <file>', 'save the record after each step; with --all, a folder for the records')
     .action(run);
 }

@@ -34,7 +34,7 @@ function onlyStatement(file: string, statements: Statement[]): Statement {
     .join(', ')}${runnable.length > 8 ? ', …' : ''}`;
   throw new Failure(
     'input',
-    `${file} holds ${runnable.length} statements, at lines ${lines}. Pick one, as in ${file}:${statement.line}.`,
+    `${file} holds ${runnable.length} statements, at lines ${lines}. Pick one, as in ${file}:${statement.line}, or add --all.`,
   );
 }
 
@@ -49,13 +49,17 @@ async function subjectInFile(argument: string): Promise<Subject> {
 }
 
 /** With a misspelt name, a `\set` variable or a logged value would stay in force unnoticed. */
-export function refuseUnusedParameters(subject: Subject, given: Record<string, string> = {}): void {
-  const used = subject.kind === 'statement' ? namesUsedBy(subject) : [];
+export function refuseUnusedParameters(
+  subjects: Subject | Subject[],
+  given: Record<string, string> = {},
+): void {
+  const statements = [subjects].flat().filter((subject) => subject.kind === 'statement');
+  const used = [...new Set(statements.flatMap(namesUsedBy))];
   const names = Object.keys(given).map(bareName);
   const unused = names.filter((name) => !used.includes(name)).map((name) => `\`${name}\``);
   if (unused.length === 0) return;
   const has = used.length > 0 ? `It has: ${used.join(', ')}.` : 'It has none.';
-  const problem = `This ${subject.kind} has no parameter ${unused.join(' or ')}. ${has}`;
+  const problem = `This ${Array.isArray(subjects) ? 'file' : subjects.kind} has no parameter ${unused.join(' or ')}. ${has}`;
   if (used.some((name) => !names.includes(name))) throw new Failure('input', problem);
   // One set of flags may serve all of a file's statements, so a spare value alone does not stop the run.
   tell(`pgplumb: ${problem} That --param is not used.`);

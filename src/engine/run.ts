@@ -15,6 +15,7 @@ import type { Target } from '../target/target';
 import { admit } from './admit';
 import { findingsOf, verdictsOf } from './findings';
 import { knownAfter, newRecord } from './record';
+import { describeServerCost } from './server-cost';
 import { gapsOf, outcomeOfError, reasonToSkip, runStep, type Outcome } from './step';
 
 export interface RunOptions extends PrepareOptions {
@@ -84,6 +85,7 @@ export class Run {
     const target = await connect(config, {
       statement,
       needsDatabase,
+      cost: describeServerCost(playbook, subject, config),
       prompts,
       env,
       signal: this.aborter.signal,

@@ -61,6 +61,8 @@ export interface Probe<FactsSchema extends z.ZodObject = z.ZodObject, Options = 
   needs: string;
   /** The command or SQL in outline, shown before the step runs. */
   runs: string;
+  /** How often it runs a statement as a rule, where that is a fixed number. Users are told beforehand. */
+  usualRuns?(options: Options): number;
   subjects: readonly Subject['kind'][];
   /** Numbers, strings, booleans and lists of strings, each with a description. Units go in the names. */
   facts: FactsSchema;

@@ -6,7 +6,7 @@ import type { PreparedStatement } from '../sql/prepare';
 import type { TargetConfig } from './config';
 import { engineContextOf } from './engine-context';
 import { proveHost } from './host';
-import { DEFAULT_STATEMENT_TIMEOUT_MS, OBSERVER_MARGIN_MS } from './limits';
+import { OBSERVER_MARGIN_MS, statementTimeoutMs } from './limits';
 import { localTransport } from './local';
 import { openDatabase, type OpenDatabase } from './postgres/database';
 import { SESSION_STATES, TooManyConnections } from './postgres/full-server';
@@ -24,6 +24,8 @@ export interface ConnectOptions {
   statement?: PreparedStatement;
   /** By default, a target with a shell and neither a statement nor `db` has no database. */
   needsDatabase?: boolean | 'if-reachable';
+  /** What the work will cost the server, for the question on a production target. */
+  cost?: string;
   prompts: Prompts;
   signal: AbortSignal;
   env?: NodeJS.ProcessEnv;
@@ -40,7 +42,7 @@ export async function connect(config: TargetConfig, options: ConnectOptions): Pr
   const { statement, needsDatabase } = options;
   const runtime = createRuntime(options);
   const { signal } = runtime;
-  const timeoutMs = Math.ceil(1000 * (config.statementTimeoutSeconds ?? 0)) || DEFAULT_STATEMENT_TIMEOUT_MS;
+  const timeoutMs = statementTimeoutMs(config);
 
   let transport: Transport | undefined;
   let commands: Commands | undefined;
@@ -146,16 +148,11 @@ function createRuntime({ prompts, signal, env = process.env }: ConnectOptions): 
   return { prompts, env, signal: lifetime.signal, end: (reason) => lifetime.abort(reason) };
 }
 
-async function confirmProduction(
-  { name }: TargetConfig,
-  { prompts, statement }: ConnectOptions,
-): Promise<void> {
+async function confirmProduction({ name }: TargetConfig, { prompts, cost }: ConnectOptions): Promise<void> {
   const agreed = await prompts.confirm({
     kind: 'production',
     message: `${name} is marked as production. Go on?`,
-    detail: statement
-      ? 'The statement will really run there, several times, under a timeout. Each run is rolled back.'
-      : 'pgplumb will connect and read counters there. It asks again before it traces anything.',
+    detail: cost ?? 'pgplumb will connect and read counters there. It asks again before it traces anything.',
   });
   if (!agreed)
     throw new Failure(

@@ -22,3 +22,7 @@ export const PASSWORD_ATTEMPTS = 3;
 
 export const MAX_OUTPUT_BYTES = 4 * MB;
 export const MAX_RESULT_BYTES = 64 * MB;
+
+export function statementTimeoutMs(target: { statementTimeoutSeconds?: number }): number {
+  return Math.ceil(SECOND * (target.statementTimeoutSeconds ?? 0)) || DEFAULT_STATEMENT_TIMEOUT_MS;
+}

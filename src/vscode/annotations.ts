@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { Investigation } from '../record/investigation';
 import type { MarkStore } from '../workspace/mark-store';
 import { Mark, type Placed } from '../workspace/marks';
-import { isUnfinished, summarize } from '../workspace/summary';
+import { isUnfinished, summarize } from '../app/summary';
 import { AnnotatedFile } from './annotated-file';
 import { reportingErrors } from './notify';
 import { sourceName } from './records';

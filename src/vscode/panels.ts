@@ -5,7 +5,7 @@ import { recordWithHints } from '../record/needs';
 import type { Intent, PageLocation, ToPanel } from '../webview/messages';
 import { EDITOR_HINTS } from '../workspace/hints';
 import { label } from '../workspace/plain-text';
-import { isUnfinished } from '../workspace/summary';
+import { isUnfinished } from '../app/summary';
 import { PanelView } from './panel-view';
 import type { Playbooks } from './playbooks';
 import { recordAt, storedName, storedUri } from './records';

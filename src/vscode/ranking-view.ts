@@ -5,7 +5,7 @@ import { inline } from '../view/markdown/syntax';
 import { joined } from '../view/wording';
 import { commandOf } from '../workspace/command-ids';
 import { label } from '../workspace/plain-text';
-import { rank, timeTaken, type Ranked } from '../workspace/ranking';
+import { rank, timeTaken, type Ranked } from '../app/ranking';
 import { themeIcon, VERDICT_ICONS } from './icons';
 import { storedUri } from './records';
 

@@ -5,7 +5,7 @@ import { messageOf } from '../errors';
 import type { RecordSaver } from '../record/file';
 import type { Investigation } from '../record/investigation';
 import { recordName, type History } from '../workspace/history';
-import { isUnfinished, summarize, type Summary } from '../workspace/summary';
+import { isUnfinished, summarize, type Summary } from '../app/summary';
 import { complain } from './notify';
 
 export interface LiveRun {

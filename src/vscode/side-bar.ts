@@ -7,7 +7,7 @@ import { inline, prose } from '../view/markdown/syntax';
 import { commandOf, type CommandArgs } from '../workspace/command-ids';
 import { PAGE_SIZE, type HistoryEntry } from '../workspace/history';
 import { label } from '../workspace/plain-text';
-import { isUnfinished, provenance, shortTime, subjectLine } from '../workspace/summary';
+import { isUnfinished, provenance, shortTime, subjectLine } from '../app/summary';
 import { themeIcon, VERDICT_ICONS } from './icons';
 import { storedUri } from './records';
 import type { Services } from './services';

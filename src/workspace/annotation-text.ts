@@ -7,7 +7,7 @@ import { counted, joined } from '../view/wording';
 import { commandLink, type CommandArgs } from './command-ids';
 import type { Placed } from './marks';
 import { label } from './plain-text';
-import { provenance, type CostlyNode } from './summary';
+import { provenance, type CostlyNode } from '../app/summary';
 
 export const EDITED = 'edited since measured';
 const PROBLEMS_IN_HOVER = 3;

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { messageOf } from '../errors';
 import type { RecordSaver } from '../record/file';
 import type { Investigation } from '../record/investigation';
-import { isUnfinished, summarize, type Summary } from './summary';
+import { isUnfinished, summarize, type Summary } from '../app/summary';
 
 export const RECORD_SUFFIX = '.plumb.json';
 /** How many records the side bar reads at once. */

@@ -5,7 +5,7 @@ import { hashOf } from '../sql/anchor';
 import { locate } from '../sql/locate';
 import type { Statement } from '../sql/split';
 import type { StoredMark } from './mark-store';
-import type { Summary } from './summary';
+import type { Summary } from '../app/summary';
 
 export interface TextChange {
   rangeOffset: number;

@@ -3,7 +3,7 @@ import type { Finding, Investigation } from '../../src/record/investigation';
 import { splitStatements } from '../../src/sql/split';
 import { subjectOf } from '../../src/sql/subject';
 import { Mark } from '../../src/workspace/marks';
-import { summarize } from '../../src/workspace/summary';
+import { summarize } from '../../src/app/summary';
 
 export function finding(changes: Partial<Finding> = {}): Finding {
   return {

@@ -26,6 +26,7 @@ export const wallTime = defineProbe({
   runs: 'The statement, between two readings of /proc and the cgroups, while pg_stat_activity and /proc/PID/stat are sampled',
   subjects: ['statement', 'backend', 'process', 'host'],
   pace: 'timed',
+  usualRuns: ({ phases }) => (phases ? 2 : 1),
   options: z.strictObject({
     show: z.enum(VIEWS).optional().describe("Also shows this layer's figures, or the threads' states"),
     phases: z

@@ -1,6 +1,6 @@
 // An investigation for the terminal.
 import type { Finding, Investigation, Remedy, Step } from '../../record/investigation';
-import type { Verdict } from '../../record/verdict';
+import { isProblem, type Verdict } from '../../record/verdict';
 import { briefsOf, commandsOf, type Outline, outlineOf } from '../outline';
 import { printableCopy } from '../../printable';
 import {
@@ -159,4 +159,18 @@ export function renderText(original: Investigation, options: TextOptions): strin
     headlineLines(terminal, outline, 'Verdict: '),
   ]);
   return `${lines.join('\n')}\n`;
+}
+
+/** The subject and its problems alone, for a list of many records. Nothing where there is no problem. */
+export function renderProblemsText(original: Investigation, options: TextOptions): string {
+  if (!original.findings.some(isProblem)) return '';
+  const record = printableCopy(original);
+  const terminal = new Terminal(options);
+  // The steps are not shown, so no finding may point at one.
+  const problems = record.findings.filter(isProblem).map((finding) => ({ ...finding, steps: [] }));
+  const lines = spaced([
+    headerLines(terminal, record),
+    ...problems.map((finding) => findingLines(terminal, finding, record)),
+  ]);
+  return `${lines.join('\n')}\n\n`;
 }

@@ -1,31 +1,17 @@
 // Runs that follow from a record: a deeper playbook, or the same one after a fix.
 import type * as vscode from 'vscode';
+import { subjectToRunAgain } from '../../app/run-again';
 import { Failure } from '../../errors';
 import type { Investigation } from '../../record/investigation';
-import { hashOf } from '../../sql/anchor';
-import { statementInSelection } from '../../sql/subject';
+import { asksFor } from '../../record/needs';
 import type { CommandArgs } from '../../workspace/command-ids';
 import { requireConsent } from '../notify';
-import { recordAt, storedName } from '../records';
+import { recordAt, sourceName, storedName } from '../records';
 import type { Services } from '../services';
 import { chosenRecord } from './pick-record';
-import { inFile, type StatementInFile } from './pick-subject';
 import { chosenTarget } from './pick-target';
-import { sourceOf, type Source } from './source';
+import { sourceOf } from './source';
 import { startRun } from './start-run';
-
-/** The statement as the file has it now, with today's SETs. Of a selection, the same part again. */
-function asItStands(
-  { subject }: Investigation,
-  { document, statement }: Source,
-): StatementInFile | undefined {
-  if (subject.kind !== 'statement') return undefined;
-  if (hashOf(subject.sql) === subject.source?.anchor.hash) return inFile(document, statement);
-  const within = statement.text.indexOf(subject.sql);
-  if (within < 0) return undefined;
-  const from = statement.start + within;
-  return inFile(document, statementInSelection(document.getText(), from, from + subject.sql.length));
-}
 
 async function followUp(services: Services, uri: vscode.Uri, playbookId?: string): Promise<Investigation> {
   const record = await recordAt(services.runs, uri);
@@ -34,9 +20,13 @@ async function followUp(services: Services, uri: vscode.Uri, playbookId?: string
   }
   const playbook = await services.playbooks.withId(playbookId ?? record.playbook.id);
   const source = await sourceOf(services, uri, record.subject);
-  // A deeper playbook explains what was measured, while running again is meant to take in a fix.
-  const current = source && !(playbookId && source.edited) ? asItStands(record, source) : undefined;
-  const subject = current?.subject ?? record.subject;
+  const document = source?.document;
+  const current = source && {
+    ...source,
+    text: source.document.getText(),
+    name: sourceName(source.document.uri),
+  };
+  const subject = subjectToRunAgain(record.subject, current, { deeper: playbookId !== undefined });
 
   const same = storedName(uri) === undefined ? undefined : await services.targets.named(record.target?.name);
   const target = same ?? (await chosenTarget(services, {}));
@@ -45,7 +35,10 @@ async function followUp(services: Services, uri: vscode.Uri, playbookId?: string
     const detail = `The investigation was made on ${record.target?.name ?? 'another target'}.\n\n${what}`;
     await requireConsent(`Run ${playbook.id} on ${target.name}?`, detail.slice(0, 2000).trim(), 'Run');
   }
-  return startRun(services, { playbook, subject, target, document: source?.document, followsUp: true });
+  const hiddenWrite = asksFor(record.failure?.message, 'writes')
+    ? 'tried to write when it last ran'
+    : undefined;
+  return startRun(services, { playbook, subject, target, document, followsUp: true, hiddenWrite });
 }
 
 export async function runDeeper(services: Services, uri: vscode.Uri, playbookId: string): Promise<void> {

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { Failure } from '../../errors';
 import type { CommandArgs } from '../../workspace/command-ids';
-import { provenance } from '../../workspace/summary';
+import { provenance } from '../../app/summary';
 import { requireConsent } from '../notify';
 import { recordAt, storedName } from '../records';
 import type { Services } from '../services';

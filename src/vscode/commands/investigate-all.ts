@@ -1,99 +1,77 @@
-// Investigates a file's statements one after another, so that none disturbs another's timing, and ranks them.
+// Investigates a file's statements, and ranks them in the side bar.
 import { posix } from 'node:path';
+import { runToEnd } from '../../app/investigate';
+import { investigateEach, type Outcome } from '../../app/investigate-all';
+import type { Ranked } from '../../app/ranking';
+import { summarize } from '../../app/summary';
+import { describeServerCost } from '../../engine/server-cost';
 import { Failure } from '../../errors';
+import type { Investigation } from '../../record/investigation';
 import { canInvestigate } from '../../sql/investigable';
-import { subjectOf } from '../../sql/subject';
-import type { Prompts } from '../../target/prompts';
 import { counted } from '../../view/wording';
 import type { CommandArgs } from '../../workspace/command-ids';
-import type { Ranked } from '../../workspace/ranking';
-import { summarize } from '../../workspace/summary';
 import { requireConsent, withProgress } from '../notify';
 import { editorPrompts } from '../prompts';
 import { sourceName } from '../records';
 import type { Services } from '../services';
 import { sqlEditor, statementsOf } from '../statements';
 import { defaultPlaybook } from './investigate';
-import { parameterValues } from './parameters';
+import { rememberedValues } from './parameters';
 import { chosenTarget } from './pick-target';
-import { createRun, writeOf, type RunRequest } from './start-run';
+import { createRun } from './start-run';
 
 /** More than this is easily a click in the wrong file. */
 const ASK_ABOVE = 10;
 
-/** One answer to each kind of question holds for the whole file. Every host key is still its own question. */
-function askingOnce(prompts: Prompts, count: number): Prompts {
-  const answers = new Map<string, Promise<boolean>>();
-  return {
-    ...prompts,
-    confirm(question) {
-      if (question.kind === 'host-key') return prompts.confirm(question);
-      const detail = `${question.detail}\n\nYour answer holds for the file's ${counted(count, 'statement')}.`;
-      const answer = answers.get(question.kind) ?? prompts.confirm({ ...question, detail });
-      answers.set(question.kind, answer);
-      return answer;
-    },
-  };
-}
-
-/** Throws what would stop every other statement too: a lost connection, or Cancel. */
-async function investigateOne(
-  services: Services,
-  request: RunRequest,
-  prompts: Prompts,
-  signal: AbortSignal,
-): Promise<Pick<Ranked, 'result' | 'skipped'>> {
-  try {
-    const write = await writeOf(request, await parameterValues(services, request.subject, request));
-    if (write) return { skipped: `it ${write}. Investigate it alone to allow that` };
-  } catch (error) {
-    if (error instanceof Failure && error.kind === 'input') return { skipped: error.message };
-    throw error;
-  }
-  const { name, run, ended } = await createRun(services, request, prompts);
-  const cancel = (): void => void run.cancel();
-  signal.addEventListener('abort', cancel);
-  void (signal.aborted ? run.cancel() : run.all());
-  const record = await ended;
-  signal.removeEventListener('abort', cancel);
-  const { failure } = record;
-  if (failure && failure.kind !== 'input') throw new Failure(failure.kind, failure.message);
-  return { result: { record: name, summary: summarize(record) } };
+function rowOf(outcome: Outcome<{ name: string; record: Investigation }>): Ranked {
+  const { line, text: sql } = outcome.statement;
+  if ('write' in outcome)
+    return { line, sql, skipped: `it ${outcome.write}. Investigate it alone to allow that` };
+  if ('refusal' in outcome) return { line, sql, skipped: outcome.refusal };
+  return { line, sql, result: { record: outcome.result.name, summary: summarize(outcome.result.record) } };
 }
 
 export async function investigateAll(services: Services, args: CommandArgs): Promise<void> {
   const document = sqlEditor()?.document;
   const statements = document ? statementsOf(document).filter(canInvestigate) : [];
-  if (!document || statements.length === 0) {
+  const [first] = statements;
+  if (!document || !first) {
     throw new Failure('input', 'There is no statement to investigate. Open a .sql file with queries in it.');
   }
-  const text = document.getText();
+  const file = { text: document.getText(), statements, name: sourceName(document.uri) };
   const playbook = await defaultPlaybook(services);
   const target = await chosenTarget(services, args);
   if (statements.length > ASK_ABOVE) {
     const message = `Investigate ${counted(statements.length, 'statement')} on ${target.name}?`;
+    const cost = describeServerCost(playbook, { kind: 'statement', sql: first.text }, target);
     await requireConsent(
       message,
-      'Each runs several times. Those that write are left out.',
+      `Those that write are left out. For each of the others: ${cost}`,
       'Investigate All',
     );
   }
 
-  const prompts = askingOnce(editorPrompts(services.context.secrets), statements.length);
   const fileName = posix.basename(document.uri.path);
   await services.ranking.begin(`${fileName} on ${target.name}`);
   await withProgress(`Investigating ${fileName}`, async (signal, report) => {
-    for (const [index, statement] of statements.entries()) {
-      signal.throwIfAborted();
-      report(`statement ${index + 1} of ${statements.length}`, index === 0 ? 0 : 100 / statements.length);
-      const subject = subjectOf(text, statement, sourceName(document.uri));
-      const outcome = await investigateOne(
-        services,
-        { playbook, subject, target, document },
-        prompts,
-        signal,
-      );
-      services.ranking.add({ line: statement.line, sql: statement.text, ...outcome });
+    const outcomes = investigateEach(file, {
+      playbook,
+      target,
+      signal,
+      prompts: editorPrompts(services.context.secrets),
+      valuesFor: (subject) => rememberedValues(services).valuesFor(subject, { playbook }),
+      async investigate(options) {
+        const { name, run, ended } = await createRun(services, options, document);
+        await runToEnd(run, signal);
+        return { name, record: await ended };
+      },
+    });
+    let done = 0;
+    report(`statement 1 of ${statements.length}`, 0);
+    for await (const outcome of outcomes) {
+      services.ranking.add(rowOf(outcome));
+      if (++done < statements.length)
+        report(`statement ${done + 1} of ${statements.length}`, 100 / statements.length);
     }
   });
 }

@@ -7,7 +7,7 @@ import type { CommandArgs } from '../../workspace/command-ids';
 import { label } from '../../workspace/plain-text';
 import { answered } from '../notify';
 import type { Services } from '../services';
-import { parameterValues } from './parameters';
+import { rememberedValues } from './parameters';
 import { pickRunning } from './pick-running';
 import { chosenStatement, requireStatement, type StatementInFile } from './pick-subject';
 import { chosenTarget } from './pick-target';
@@ -82,7 +82,7 @@ export async function investigateWith(
 
   if (choice.playbook) return run(services, args, choice.playbook, stepByStep);
   if (choice === CHANGE_PARAMETERS && statement) {
-    await parameterValues(services, statement.subject, { askAgain: true });
+    await rememberedValues(services).valuesFor(statement.subject, { askAgain: true });
   }
   await investigateWith(services, args, choice === STEP_BY_STEP || stepByStep);
 }

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { Failure } from '../../errors';
 import type { CommandArgs } from '../../workspace/command-ids';
 import { label } from '../../workspace/plain-text';
-import { provenance, subjectLine } from '../../workspace/summary';
+import { provenance, subjectLine } from '../../app/summary';
 import { VERDICT_ICONS } from '../icons';
 import { answered } from '../notify';
 import { storedUri } from '../records';

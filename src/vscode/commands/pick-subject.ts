@@ -13,7 +13,7 @@ export interface StatementInFile {
   document: vscode.TextDocument;
 }
 
-export function inFile(document: vscode.TextDocument, statement: Statement): StatementInFile {
+function inFile(document: vscode.TextDocument, statement: Statement): StatementInFile {
   return { document, subject: subjectOf(document.getText(), statement, sourceName(document.uri)) };
 }
 

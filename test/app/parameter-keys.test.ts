@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { parameterKey } from '../../src/workspace/parameter-keys';
+import { parameterKey } from '../../src/app/parameter-keys';
 
 const key = (sql, name, file = 'a.sql') => parameterKey({ kind: 'statement', sql, source: { file } }, name);
 

@@ -1,4 +1,4 @@
-// The order of a file's statements after "Investigate All Statements".
+// The order of a file's statements once all have been investigated.
 import type { Summary } from './summary';
 
 export interface Ranked {

@@ -1,4 +1,4 @@
-// What the side bar and the annotations keep of a record: small enough to hold for thousands.
+// What lists and annotations keep of a record: small enough to hold for thousands.
 import type { Finding, Investigation } from '../record/investigation';
 import type { Plan, Span } from '../record/plan';
 import { isProblem, verdictOf, type Verdict } from '../record/verdict';

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { rank } from '../../src/workspace/ranking';
-import { summarize } from '../../src/workspace/summary';
-import { finding, record, stepWithPlan } from './sample';
+import { rank } from '../../src/app/ranking';
+import { summarize } from '../../src/app/summary';
+import { finding, record, stepWithPlan } from '../workspace/sample';
 
 it('ranks a stopped statement first, then by time, and those without one last', () => {
   const ran = (line, changes) => ({
