@@ -15,6 +15,8 @@ const CATALOGUE_LABEL =
 const SERVER_WORD_LABEL = /^(?:state|(?:wait )?(?:event|type)(?: type)?|kind|mode|method|source|database)$/;
 /** pgplumb's own tally of waits, what it reads of the host through SQL, and tuning settings. */
 const HARMLESS_EVIDENCE = new Set(['wait-events', 'task-samples', 'machine', 'flush']);
+/** Their numbers are counts and sizes. */
+const COUNTING_EVIDENCE = new Set(['catalogue', 'sample', 'run-notes']);
 
 type KindOf = (key: string, parent: string, value: string | number) => Kind;
 
@@ -35,7 +37,10 @@ const kindInPlan: KindOf = (key, parent, value) =>
 function kindInRows(evidence: Fields): KindOf {
   return (key, parent, value) => {
     if (isFromTheHost(evidence) || HARMLESS_EVIDENCE.has(String(evidence.name))) return 'tool';
+    if (typeof value === 'number' && COUNTING_EVIDENCE.has(String(evidence.name))) return 'fixed';
     const [label, text] = [wordsOf(key), String(value)];
+    if (evidence.name === 'catalogue' && /^(?:boot )?value$/.test(label) && TUNING_VALUE.test(text))
+      return 'fixed';
     const isSetting =
       evidence.name === 'settings' && (key === 'name' || NUMBER.test(text) || TUNING_VALUE.test(text));
     if (isSetting || /^(?:t|f|on|off)$/.test(text) || (NUMBER.test(text) && FIGURE_LABEL.test(label)))
@@ -64,8 +69,9 @@ function mapJson(json: object, kindOf: KindOf, visit: Visit, isRow = false): unk
     if (inCell) return JSON.stringify(map(inCell, key, key));
     if (Array.isArray(value)) return value.map((item) => map(item, key, parent));
     if (isObject(value)) {
-      // A key may be an index's expression.
-      const nameOf = (name: string): string => (/^[\w /.-]*$/.test(name) ? name : visit(name, 'own-sql'));
+      // A key may be a condition, or an index's expression.
+      const nameOf = (name: string): string =>
+        /^[a-z_]\w*(?:[ /.-][a-z]\w*)*$/i.test(name) ? name : visit(name, 'own-sql');
       return Object.fromEntries(
         Object.entries(value).map(([name, inner]) => [nameOf(name), map(inner, name, key)]),
       );
@@ -94,7 +100,8 @@ function mapOutput(evidence: Fields, visit: Visit): string {
     if (evidence.command === '') visit(output, 'error');
     return UNREADABLE;
   }
-  const isOwn = evidence.kind === 'sql' && !isUsersQuery(evidence);
+  // The constants are the values of the statement's own expressions.
+  const isOwn = evidence.kind === 'sql' && !isUsersQuery(evidence) && evidence.name !== 'constants';
   const kindOf = isOwn ? kindInRows(evidence) : (): Kind => 'unknown';
   return rows.map((row) => (row ? JSON.stringify(mapJson(row, kindOf, visit, isOwn)) : GAP)).join('\n');
 }

@@ -11,7 +11,8 @@ const NAMES_BY_KIND: Partial<Record<Kind, string>> = {
     serverManager serverEngineCommand serverPidLookup serverUnits serverCgroups serverRestartCommand
     podMemoryRequest podResizeCommand podResourcesCommand podPatchCommand podCommandEnd`,
   prose: `subjectName sqlState lockName blockerState blockerTransactionStart blockerIdleSince connectionLimitOf
-    internalWaitEvent hugePagesSetting podReplacementRisk`,
+    internalWaitEvent hugePagesSetting podReplacementRisk mostTimeIn hottestNode planningCause`,
+  code: 'planningRewrite',
   host: 'serverContainer podName podNamespace podNode podOwner',
   private: 'errorMessage',
 };

@@ -34,7 +34,11 @@ function withoutServerText(prose: string): string {
   if (said >= 0) return prose.slice(0, said) + ownWordsOf(prose.slice(said));
   const last = [...prose.matchAll(SQLSTATE)].at(-1);
   const end = last ? last.index + last[0].length : 0;
-  return prose.slice(0, end).replace(/: [^]*/, (rest) => `: ${GAP}${sqlStateIn(rest)}`) + prose.slice(end);
+  const colon = prose.slice(0, end).indexOf(': ');
+  if (colon < 0) return prose;
+  // The code may stand inside a quoted condition, whose other half could then not be read.
+  const rest = prose.slice(colon, end).includes('`') ? '' : prose.slice(end);
+  return `${prose.slice(0, colon)}: ${GAP}${sqlStateIn(prose)}${rest}`;
 }
 
 export function proseWithoutValues(prose: string, terms: Terms): string {

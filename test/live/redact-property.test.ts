@@ -71,7 +71,7 @@ async function run(playbook: string, sql: string, planted: Planting, language: s
 }
 
 function marksIn(text: string, { short }: Planting) {
-  const pin = new RegExp(`.{0,40}\\bpin\\W{1,6}${short}\\b`, 'g');
+  const pin = new RegExp(`.{0,40}\\bpin(?: IS DISTINCT FROM)?[^\\w…]{1,6}${short}\\b`, 'g');
   return [...(text.match(MARK) ?? []), ...(text.match(pin) ?? [])];
 }
 

@@ -4,7 +4,7 @@ import { quoteLiteral as literal } from '../../src/sql/tokens';
 
 /** No sentence of pgplumb's or PostgreSQL's has these letters, so even one is found wherever it is. */
 const GREEK = [...'βγδζθλξπφψω'];
-export const MARK = new RegExp(`.{0,60}(?:[${GREEK.join('')}]|zq[jx]|73\\d37\\d73).{0,30}`, 'gi');
+export const MARK = new RegExp(`.{0,60}(?:[${GREEK.join('')}]|zq[jx]|(?<![\\d.])73\\d37\\d73).{0,30}`, 'gi');
 
 const greek = (maxLength: number) => fc.string({ unit: fc.constantFrom(...GREEK), minLength: 1, maxLength });
 const latin = fc.stringMatching(/^zq[jx][a-z]{0,9}$/);
@@ -77,10 +77,21 @@ export const PLANS: Record<string, Scenario> = {
       `SELECT * FROM accounts WHERE id::text = :value OR (pin + ${short} = 0 AND note LIKE ${literal(`%${value}%`)})`,
     kept: ['Seq Scan on accounts'],
   },
+  'conditions that are counted in a sample': {
+    playbook: 'query-plan',
+    sql: ({ short, long }) =>
+      `SELECT * FROM accounts WHERE id BETWEEN ${long} AND ${long}1 AND pin IS DISTINCT FROM ${short} AND id - ${long} > pin`,
+    kept: ['TABLESAMPLE'],
+  },
+  'a view, and a function that scans a table': {
+    playbook: 'query-plan',
+    sql: ({ short }) => `SELECT found(id) FROM chosen WHERE id < 20 AND pin <> ${short}`,
+    kept: ['CREATE OR REPLACE FUNCTION public.found'],
+  },
   'a table of dead rows': {
     playbook: 'query-plan',
     sql: ({ short }) => `SELECT count(*) FROM purged WHERE pin <> ${short}`,
-    kept: ['Seq Scan on purged'],
+    kept: ['Seq Scan on purged', '(`‹application›`, role `‹user›`'],
   },
 };
 
@@ -114,9 +125,14 @@ export const ERRORS: Record<string, Scenario> = {
 export const SCHEMA = `
   CREATE TABLE accounts AS SELECT n AS id, n % 1000 AS pin, md5(n::text) AS note,
     jsonb_build_object('colour', n) AS doc FROM generate_series(1, 40000) AS n;
-  CREATE TABLE purged WITH (autovacuum_enabled = off) AS SELECT id, pin, repeat(note, 10) FROM accounts;
+  CREATE TABLE purged WITH (autovacuum_enabled = off) AS SELECT id, id AS pin FROM generate_series(1, 500000) AS id;
   CREATE TABLE vault AS SELECT '' AS secret;
   CREATE TABLE locked (id int);
+  CREATE INDEX partial ON accounts (id) WHERE note = 'zqxindex' AND id > 7313773;
+  CREATE POLICY tenant ON accounts USING (note <> 'ξ');
+  CREATE VIEW chosen AS SELECT * FROM accounts WHERE note <> 'zqxview';
+  CREATE FUNCTION found(wanted int, tag text DEFAULT 'ω') RETURNS bigint LANGUAGE plpgsql STABLE AS
+    $$ BEGIN RETURN (SELECT count(*) FROM accounts WHERE id = wanted AND note <> 'zqxbody'); END $$;
   CREATE ROLE accounts LOGIN SUPERUSER;
   CREATE FUNCTION complain(code text, words text) RETURNS int LANGUAGE plpgsql AS
     $$ BEGIN RAISE '%', words USING ERRCODE = code, DETAIL = words, HINT = words; END $$;

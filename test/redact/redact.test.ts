@@ -313,3 +313,12 @@ test('a pod, its context, namespace and node are hosts, in facts, output and rem
   );
   expect(redacted.steps[0].evidence[0].output).toBe('{"nodeName":"‹host›"}');
 });
+
+test("a sample's conditions lose their values, and keep their counts", () => {
+  const output = JSON.stringify({ table: 'orders', matches: { 'pin BETWEEN 1 AND 9907': 12, 'n - 7': 3 } });
+  const record = constructedRecord({ evidence: [{ ...evidence('sql', output)[0], name: 'sample' }] });
+  expect(JSON.parse(redact(record).steps[0].evidence[0].output)).toEqual({
+    table: 'orders',
+    matches: { 'pin BETWEEN … AND …': 12, 'n - …': 3 },
+  });
+});
