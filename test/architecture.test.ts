@@ -129,6 +129,13 @@ test('every folder has its layer, and imports none above it', () => {
   expect(edges.filter(([from, to]) => layerOf(to) < layerOf(from))).toEqual([]);
 });
 
+test('attribution is pure', () => {
+  const own = files.filter((file) => file.startsWith('attribution/'));
+  expect(own.flatMap((file) => imports.get(file)!).filter((to) => !files.includes(to))).toEqual([]);
+  expect(straysFrom(/^attribution\//, /^(?!target\/)/)).toEqual([]);
+  expect(own.filter((file) => /\b(?:async|Promise|Date)\b/.test(textOf(file)))).toEqual([]);
+});
+
 test('of the files that all probes share, only the registry imports a probe', () => {
   expect(straysFrom(/^probes\/(?!registry)[^/]+$/, /^(?!probes\/.+\/)/)).toEqual([]);
 });

@@ -1,10 +1,11 @@
 // Divides the subject's wall time. Counters give the time on a CPU and in the run queue exactly; samples only
 // say what the rest was spent on, and what they do not cover stays unexplained.
+import type { Subject } from '../record/subject';
+import { HIDDEN_WCHAN, type Span, type Timeline, type Wait } from '../sampling/timeline';
 import { sum } from '../statistics';
+import { activityIn, type Activity } from './activity';
 import { diskActivityOf } from './disk-activity';
-import { HIDDEN_PLACE, type TaskTimes } from '../sampling/task-samples';
-import type { Wait } from '../sampling/wait-sampler';
-import type { Observation } from '../sampling/watch';
+import type { TaskTimes } from './task-times';
 
 const LEAST_BYTES_PER_MS = 500;
 
@@ -31,7 +32,7 @@ const NOTHING = {
 };
 
 export type Shares = typeof NOTHING;
-export type Budget = Shares & { unexplained: number };
+export type Breakdown = Shares & { unexplained: number };
 type Kind = keyof Shares;
 
 const KIND_OF_TYPE: Record<string, Kind> = {
@@ -62,9 +63,9 @@ export function longestInternalWait(waits: readonly Wait[]): string | undefined 
   return longest && `${longest.type}: ${longest.event}`;
 }
 
-function kindOfPlace(place: string): Kind {
-  if (place.includes('balance_dirty_pages')) return 'dirtyPause';
-  return /rwsem|mutex|mmap|munmap|lock_mm|addr_fault/.test(place) ? 'kernelLock' : 'disk';
+function kindOfWchan(wchan: string): Kind {
+  if (wchan.includes('balance_dirty_pages')) return 'dirtyPause';
+  return /rwsem|mutex|mmap|munmap|lock_mm|addr_fault/.test(wchan) ? 'kernelLock' : 'disk';
 }
 
 const totalOf = (shares: Shares): number => sum(Object.values(shares));
@@ -89,12 +90,12 @@ function sampled(tasks: TaskTimes | undefined, waits: readonly Wait[], role: Wai
   const shares = { ...NOTHING };
   for (const wait of waits) if (wait.role === role) shares[kindOf(wait)] += wait.ms;
   if (!tasks) return shares;
-  for (const [place, ms] of tasks.blocked) shares[kindOfPlace(place)] += ms;
+  for (const [wchan, ms] of tasks.blocked) shares[kindOfWchan(wchan)] += ms;
   return { ...shares, running: 0, files: 0 };
 }
 
 /** A cap keeps a disk's busy time low, but data still moves. */
-function disksAccountFor({ counters }: Observation, waitMs: number): boolean {
+function disksAccountFor({ counters }: Activity, waitMs: number): boolean {
   const disks = counters ? diskActivityOf(counters) : [];
   return (
     sum(disks.map(({ readMs, writeMs }) => readMs + writeMs)) >= waitMs / 2 ||
@@ -103,30 +104,30 @@ function disksAccountFor({ counters }: Observation, waitMs: number): boolean {
 }
 
 /** Two kinds of wait look like the disk, and count as it only with a sign of I/O. */
-function asleepOf(observation: Observation, tasks: TaskTimes | undefined, role: Wait['role']): Shares {
-  const { waits = [] } = observation;
+function asleepOf(activity: Activity, tasks: TaskTimes | undefined, role: Wait['role']): Shares {
+  const { waits = [] } = activity;
   const shares = sampled(tasks, waits, role);
-  if (!tasks || disksAccountFor(observation, shares.disk)) return shares;
+  if (!tasks || disksAccountFor(activity, shares.disk)) return shares;
   // PostgreSQL 18 waits for an I/O worker even when that only copies from the page cache.
   const files = sum(
     waits.filter((wait) => wait.role === role && wait.event?.startsWith('Aio')).map(({ ms }) => ms),
   );
   // State D is also the wait for the kernel's own locks.
-  const held = waits.some(({ type }) => type === 'IO') ? 0 : (tasks.blocked.get(HIDDEN_PLACE) ?? 0);
+  const held = waits.some(({ type }) => type === 'IO') ? 0 : (tasks.blocked.get(HIDDEN_WCHAN) ?? 0);
   return { ...shares, disk: Math.max(0, shares.disk - files - held), files, held };
 }
 
 /** `idleIsLatency`: a statement's backend is idle only while messages travel. */
-export function budgetOf(observation: Observation, idleIsLatency: boolean): Budget {
-  const { wallMs, main, workers } = observation;
-  const asleep = asleepOf(observation, main, 'main');
+function breakdownOf(activity: Activity, idleIsLatency: boolean): Breakdown {
+  const { wallMs, main, workers } = activity;
+  const asleep = asleepOf(activity, main, 'main');
   if (idleIsLatency) asleep.idle = 0;
   // Several threads can spend more than the wall time between them, and then it is their shares that count.
   const roomMs = Math.max(0, wallMs * (main?.count ?? 1) - totalOf(counted(main)));
   let shares = atMost(combine(counted(main), atMost(asleep, roomMs), 1), wallMs);
 
   // While the leader waits for its workers, the time goes wherever theirs does.
-  const ofWorkers = { ...combine(counted(workers), asleepOf(observation, workers, 'worker'), 1), workers: 0 };
+  const ofWorkers = { ...combine(counted(workers), asleepOf(activity, workers, 'worker'), 1), workers: 0 };
   if (totalOf(ofWorkers) > 0) {
     shares = combine({ ...shares, workers: 0 }, ofWorkers, shares.workers / totalOf(ofWorkers));
   }
@@ -134,9 +135,29 @@ export function budgetOf(observation: Observation, idleIsLatency: boolean): Budg
 }
 
 /** For the host, where the sessions' waits are added up and the kernel's stall times stand for the rest. */
-export function hostBudgetOf({ wallMs, waits = [] }: Observation, stalls: Partial<Shares>): Budget {
+function hostBreakdownOf({ wallMs, waits = [], stalls }: Activity): Breakdown {
   const sessions = { ...sampled(undefined, waits, 'main'), idle: 0 };
   // A busy server always has some session in a lightweight lock, so that counts by its share of them all.
   const { lwLock, otherWait } = atMost(sessions, wallMs);
-  return { ...NOTHING, ...stalls, lock: Math.min(wallMs, sessions.lock), lwLock, otherWait, unexplained: 0 };
+  return {
+    ...NOTHING,
+    runQueue: stalls.cpuMs ?? 0,
+    disk: stalls.ioMs ?? 0,
+    lock: Math.min(wallMs, sessions.lock),
+    lwLock,
+    otherWait,
+    unexplained: 0,
+  };
+}
+
+/** Where the time went, in a window of the timeline or in all of it. */
+export function divideTime(
+  timeline: Timeline,
+  subject: Subject['kind'],
+  window?: Span,
+): { activity: Activity; breakdown: Breakdown } {
+  const activity = activityIn(timeline, window);
+  const breakdown =
+    subject === 'host' ? hostBreakdownOf(activity) : breakdownOf(activity, subject === 'statement');
+  return { activity, breakdown };
 }

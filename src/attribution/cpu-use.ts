@@ -2,7 +2,7 @@
 import { parseAllowedCpus } from '../parsers/cpu-list';
 import { parseProcStat, type CpuTimes } from '../parsers/proc-stat';
 import { sum } from '../statistics';
-import type { Counters } from '../sampling/counters';
+import type { Counters } from '../sampling/timeline';
 
 type CpuUse = CpuTimes & { count: number };
 

@@ -1,6 +1,6 @@
 // What the disks did between two readings.
 import { parseDiskstats, type DiskTotals } from '../parsers/proc-diskstats';
-import type { Counters } from '../sampling/counters';
+import type { Counters } from '../sampling/timeline';
 
 /** Those that did anything, the busiest first. */
 export function diskActivityOf({ before, after }: Counters): DiskTotals[] {

@@ -21,7 +21,7 @@ const evidenceSchema = z.object({
   exitCode: z.int().optional(),
   durationMs: z.number(),
   truncated: z.boolean().optional(),
-  /** For samples: when the first was taken, by pgplumb's own clock. */
+  /** When a watched run began, or the first of some samples was taken, by pgplumb's own clock. */
   startedAt: z.iso.datetime().optional(),
   /** For a run of the statement under EXPLAIN, whose plan is the output. */
   explained: z.boolean().optional(),

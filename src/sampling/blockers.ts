@@ -46,6 +46,6 @@ function exactTime(column: string): string {
 export async function keepBlockers(context: Context, waiterPid: number): Promise<boolean> {
   const result = await ifAvailable(() => context.target.database().query(blockersSql(waiterPid)));
   if (result?.rows[0]?.waiting !== 'f') return false;
-  context.keep(queryEvidence(BLOCKERS, result));
+  context.keep({ ...queryEvidence(BLOCKERS, result), startedAt: new Date().toISOString() });
   return true;
 }

@@ -9,11 +9,15 @@ import type { Evidence } from '../record/investigation';
 import { sum } from '../statistics';
 import { sh } from '../target/quote';
 import type { Host } from '../target/target';
+import { COUNTER_SAMPLES } from './counter-log';
+import { counterSampleScript, pathsToSample, startCounterSamplerBySql } from './counter-sampler';
 import { commandEvidence, findEvidence, ifAvailable } from './evidence';
 import { hostFilesOf, keepHostFiles } from './host-files';
 import type { Context } from './context';
 import { cgroupPaths, processOf, type Process } from './process';
+import { SamplerOutput } from './sampler-output';
 import { samplerScript } from './task-samples';
+import type { Counters, Files } from './timeline';
 
 const NAME = 'counters';
 /** By SQL alone, the backend that reads the files and takes the samples. */
@@ -28,20 +32,6 @@ const HOST_FILES = [
   'pressure/memory',
   'pressure/io',
 ];
-
-export type Files = ReadonlyMap<string, string>;
-
-export interface Counters {
-  /** The watched process. For the host, a backend that stands in for the server. */
-  process?: Process;
-  before: Files;
-  after: Files;
-  /** From one reading to the other, which is a little longer than the workload. */
-  windowMs: number;
-  pageBytes: number;
-  /** CPU time that the watching shell or backend itself took. */
-  watcherCpuMs: number;
-}
 
 function pathsFor(process: Process | undefined): string[] {
   const ownFiles = process ? ['status', 'io', 'sched'].map((file) => `${process.pid}/${file}`) : [];
@@ -66,16 +56,27 @@ export async function startCountersByShell(
   host: Host,
   { process, sample, backendPid }: Watch,
 ): Promise<() => Promise<void>> {
+  const sampled = pathsToSample(context, pathsFor(process));
+  const output = new SamplerOutput(sampled);
   const job = await host.start({
+    onOutput: output.add,
     script: sh`
 counters() { grep -Hsv -e '^intr' -e '^softirq' ${pathsFor(process)}; }
 counters
-${process && sample ? samplerScript(process, backendPid) : sh`echo READY; read -r line`}
+${samplerScript(sample ? process : undefined, backendPid, counterSampleScript(sampled))}
 times; echo ${DIVIDER}; counters; true`,
     ...('seconds' in context.subject && { timeoutMs: (context.subject.seconds + 60) * 1000 }),
   });
-  const stop = async (): Promise<void> => context.keep(commandEvidence(NAME, await job.finish()));
-  if (await job.ready) return stop;
+  const ready = await job.ready;
+  const startedAt = new Date().toISOString();
+  const stop = async (): Promise<void> => {
+    const kept = { ...commandEvidence(NAME, await job.finish()), startedAt };
+    context.keep({ ...kept, output: output.text });
+    const command = `# Each second, the same shell read ${sampled.join(' ')}`;
+    if (sampled.length > 0)
+      context.keep({ ...kept, name: COUNTER_SAMPLES, command, output: output.counters.text });
+  };
+  if (ready) return stop;
   await stop();
   throw new Unavailable(`The counters could not be read on ${host.name}.`);
 }
@@ -88,7 +89,11 @@ export async function startCountersBySql(context: Context, { process }: Watch): 
     paths = paths.filter((path) => !path.includes('pressure'));
     return keepHostFiles(context, 'before', paths);
   });
-  return () => ifAvailable(() => keepHostFiles(context, 'after', paths));
+  const stopSampler = await startCounterSamplerBySql(context, pathsToSample(context, paths));
+  return async () => {
+    await ifAvailable(() => keepHostFiles(context, 'after', paths));
+    await stopSampler();
+  };
 }
 
 function readingsOf(evidence: readonly Evidence[]): [Files, Files] {
@@ -142,9 +147,13 @@ export function countersOf(evidence: readonly Evidence[], wallMs: number): Count
   };
 }
 
-/** The sampler's lines, which the shell prints between the two readings. */
-export function shellSamplesOf(evidence: readonly Evidence[]): string | undefined {
-  return findEvidence(evidence, NAME)?.output;
+/** The shell prints its samples of the tasks between the two readings. */
+export function shellJobOf(evidence: readonly Evidence[]): Evidence | undefined {
+  return findEvidence(evidence, NAME);
+}
+
+function shellSamplesOf(evidence: readonly Evidence[]): string | undefined {
+  return shellJobOf(evidence)?.output;
 }
 
 /** How far a figure rose. Undefined unless it was read both times. */

@@ -31,14 +31,19 @@ export interface Workload {
 
 export const WORKLOAD = 'workload';
 
+/** Call it as the workload ends. Its start is the origin of the timeline. */
+export function keepWorkload(context: Context, item: Evidence): void {
+  context.keep({ ...item, startedAt: new Date(Date.now() - item.durationMs).toISOString() });
+}
+
 async function runStatement(context: Context, session: Session, explain?: string): Promise<void> {
   try {
-    context.keep(executionEvidence(WORKLOAD, await session.execute(explain)));
+    keepWorkload(context, executionEvidence(WORKLOAD, await session.execute(explain)));
   } catch (error) {
     if (!(error instanceof StatementFailure)) throw error;
     const { sql, sqlState, serverMessage, elapsedMs } = error.details;
     const errorOutput = `${sqlState}: ${serverMessage}`;
-    context.keep({
+    keepWorkload(context, {
       name: WORKLOAD,
       kind: 'sql',
       command: sql,
@@ -54,7 +59,13 @@ async function wait(context: Context, seconds: number): Promise<void> {
   const started = performance.now();
   await sleep(seconds * 1000, undefined, { signal: context.signal });
   const durationMs = performance.now() - started;
-  context.keep({ name: WORKLOAD, kind: 'command', command: `sleep ${seconds}`, output: '', durationMs });
+  keepWorkload(context, {
+    name: WORKLOAD,
+    kind: 'command',
+    command: `sleep ${seconds}`,
+    output: '',
+    durationMs,
+  });
 }
 
 async function around(

@@ -3,19 +3,18 @@
 //
 //   812.40 main 733 R 12 3 151904211 2210930 0
 //   812.44 worker 741 D 1 0 9920114 80113 balance_dirty_pages
-import { TICK_MS } from '../parsers/proc-pid-stat';
-import { sum } from '../statistics';
 import { sh, type Script } from '../target/quote';
 import type { Process } from './process';
+import { COUNTER_PAUSE_MS, RAMP_DIVISOR, TASK_PAUSE_MS } from './rate';
 
-/** Each pause is this share of the time so far, so an hour takes a few hundred samples. */
-export const PAUSE_SHARE = 1 / 30;
-const FIRST_PAUSE_MS = 50;
 const MAX_THREADS = 128;
 
-export const HIDDEN_PLACE = '0';
-export const PLACE_IS_HIDDEN =
-  "Only the process's owner and root may see where it sleeps. Connect as one of them.";
+function findThreads({ pid }: Process): Script {
+  return sh`
+  for thread in /proc/${pid}/task/*; do
+    [ $((threads += 1)) -le ${MAX_THREADS} ] && task main "$thread"
+  done`;
+}
 
 /** Workers are younger children of the postmaster. One shows its title a moment after it appears, so look twice. */
 function findWorkers({ pid, parentPid }: Process, backendPid: number): Script {
@@ -32,10 +31,15 @@ function findWorkers({ pid, parentPid }: Process, backendPid: number): Script {
 }
 
 /**
- * Prints READY, and samples until a line arrives. Only `sleep` is a new process. Each child is reaped, since a
- * postmaster that is PID 1 takes a killed orphan for a crash.
+ * Prints READY, and samples the process's tasks and `counters` until a line arrives. Only `sleep` is a new process.
+ * Each child is reaped, since a postmaster that is PID 1 takes a killed orphan for a crash.
  */
-export function samplerScript(process: Process, backendPid: number | undefined): Script {
+export function samplerScript(
+  process: Process | undefined,
+  backendPid: number | undefined,
+  counters: Script,
+): Script {
+  const { first, steady } = process ? TASK_PAUSE_MS : { first: COUNTER_PAUSE_MS, steady: COUNTER_PAUSE_MS };
   return sh`
 task() {
   read -r stat <"$2/stat" || return
@@ -48,17 +52,17 @@ task() {
 sample() {
   read -r now rest </proc/uptime
   threads=0
-  for thread in /proc/${process.pid}/task/*; do
-    [ $((threads += 1)) -le ${MAX_THREADS} ] && task main "$thread"
-  done
-  ${backendPid === undefined ? sh`:` : findWorkers(process, backendPid)}
+  ${process ? findThreads(process) : sh`:`}
+  ${process && backendPid !== undefined ? findWorkers(process, backendPid) : sh`:`}
+  ${counters}
 } 2>/dev/null
 (
   trap 'stop=1' TERM
   sample; began=\${now%.*}\${now#*.}
   echo READY
   until [ "$stop" ]; do
-    ms=$(( (\${now%.*}\${now#*.} - began) * 10 / ${Math.round(1 / PAUSE_SHARE)} + ${FIRST_PAUSE_MS} + 2 * threads + 1000 ))
+    ramp=$(( (\${now%.*}\${now#*.} - began) * 10 / ${RAMP_DIVISOR} + ${first} ))
+    ms=$(( (ramp < ${steady} ? ramp : ${steady}) + 2 * threads + 1000 ))
     sleep "$((ms / 1000 - 1)).$((ms % 1000 / 100))$((ms % 100 / 10))" &
     wait $! || { [ "$stop" ] && kill $! || sleep 1; wait; } 2>/dev/null
     [ "$stop" ] || sample
@@ -77,75 +81,4 @@ export function sampleSql(role: string): string {
       coalesce(sched[1], '-'), coalesce(sched[2], '-'), coalesce(${file('wchan')}, '0'))
     FROM string_to_array(split_part(${file('stat')}, ') ', 2), ' ') AS stat,
       string_to_array(${file('schedstat')}, ' ') AS sched)`;
-}
-
-interface Sample {
-  atMs: number;
-  role: string;
-  id: string;
-  state: string;
-  userMs: number;
-  kernelMs: number;
-  /** NaN on a kernel without scheduler statistics. */
-  runMs: number;
-  queuedMs: number;
-  place: string;
-}
-
-/** Added up over the tasks of one role. */
-export interface TaskTimes {
-  count: number;
-  userMs: number;
-  kernelMs: number;
-  runQueueMs?: number;
-  /** The time that the samples cover. */
-  sampledMs: number;
-  /** Sampled: time in state R. */
-  runnableMs: number;
-  /** Sampled: time in state D, by the kernel function that it slept in. */
-  blocked: Map<string, number>;
-}
-
-function parseSamples(text: string): Sample[] {
-  const lines = text.matchAll(/^([\d.]+) (main|worker) (\d+) (\S) (\d+) (\d+) (\S+) (\S+) (\S+)/gm);
-  return [...lines].map(([, at, role = '', id = '', state = '', user, kernel, run, queued, place = '']) => ({
-    atMs: Number(at) * 1000,
-    role,
-    id,
-    state,
-    userMs: Number(user) * TICK_MS,
-    kernelMs: Number(kernel) * TICK_MS,
-    runMs: Number(run) / 1e6,
-    queuedMs: Number(queued) / 1e6,
-    place,
-  }));
-}
-
-/** Undefined when no task of that role was seen. */
-export function taskTimesOf(text: string, role: 'main' | 'worker'): TaskTimes | undefined {
-  const all = parseSamples(text);
-  const samples = all.filter((sample) => sample.role === role);
-  const [first, last] = [new Map<string, Sample>(), new Map<string, Sample>()];
-  const blocked = new Map<string, number>();
-  let [sampledMs, runnableMs] = [0, 0];
-  for (const sample of samples) {
-    // A task that is missing from the first round was born since, with its counters at zero.
-    if (sample.atMs - (all[0]?.atMs ?? 0) < 1 && !first.has(sample.id)) first.set(sample.id, sample);
-    const weightMs = sample.atMs - (last.get(sample.id) ?? sample).atMs;
-    sampledMs += weightMs;
-    if (sample.state === 'R') runnableMs += weightMs;
-    if (sample.state === 'D') blocked.set(sample.place, (blocked.get(sample.place) ?? 0) + weightMs);
-    last.set(sample.id, sample);
-  }
-  if (last.size === 0) return undefined;
-
-  const rise = (counter: 'userMs' | 'kernelMs' | 'runMs' | 'queuedMs'): number =>
-    sum([...last].map(([id, sample]) => sample[counter] - (first.get(id)?.[counter] ?? 0)));
-  const tickedMs = rise('userMs') + rise('kernelMs');
-  const scheduled = [...last.values()].some(({ runMs }) => runMs > 0);
-  // The scheduler's total is exact. The ticks only tell how it divides.
-  const cpuMs = scheduled ? rise('runMs') : tickedMs;
-  const kernelMs = tickedMs > 0 ? (cpuMs * rise('kernelMs')) / tickedMs : 0;
-  const runQueueMs = scheduled ? rise('queuedMs') : undefined;
-  return { count: last.size, userMs: cpuMs - kernelMs, kernelMs, runQueueMs, sampledMs, runnableMs, blocked };
 }

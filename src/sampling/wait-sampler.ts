@@ -1,31 +1,19 @@
-// Samples pg_stat_activity from a second connection, and keeps only the tally.
+// Samples pg_stat_activity from a second connection.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Unavailable } from '../errors';
-import type { Evidence } from '../record/investigation';
 import type { QueryResult } from '../target/target';
-import { findEvidence, ifAvailable, queryEvidence, rowsOf } from './evidence';
+import { ifAvailable, queryEvidence } from './evidence';
 import type { Context } from './context';
 import { keepBlockers } from './blockers';
-import { PAUSE_SHARE, sampleSql } from './task-samples';
+import { waitPauseMs } from './rate';
+import { TaskLog } from './task-log';
+import { sampleSql } from './task-samples';
+import type { Wait } from './timeline';
+import { WaitLog } from './wait-log';
 
-const WAITS = 'wait-events';
-const TASKS = 'task-samples';
-const FIRST_PAUSE_MS = 20;
-/** A sample runs inside the server's own CPU quota, so pauses are this many times its cost. */
-const PAUSE_PER_COST = 50;
+export const WAIT_SAMPLES = 'wait-events';
+export const TASK_SAMPLES = 'task-samples';
 const BLOCKERS_EVERY_MS = 2000;
-
-export interface Wait {
-  /** `main` is the watched backend, or any client's when the host is watched. */
-  role: 'main' | 'worker';
-  /** Absent when this role may not see the session. */
-  state?: string;
-  type?: string;
-  event?: string;
-  ms: number;
-  /** The most processes seen in this wait at once. */
-  processes: number;
-}
 
 /** Brief waits for locks are part of any busy server's work, so they count only from the second second. */
 const EVERY_SESSION = `a.datid IS NOT NULL AND a.usesysid IS NOT NULL AND a.pid <> pg_backend_pid()
@@ -43,27 +31,14 @@ WHERE ${watched}
 GROUP BY 1, 2, 3, 4 ORDER BY 1`;
 }
 
-class Tally {
-  readonly waits = new Map<string, Wait>();
-  readonly taskLines: string[] = [];
-  cheapestMs = Infinity;
-
-  add({ rows }: QueryResult, weightMs: number): void {
-    for (const { role, state, type, event, processes, tasks, cost_ms } of rows) {
-      const key = [role, state, type, event].join();
-      const earlier = this.waits.get(key);
-      this.waits.set(key, {
-        role: role === 'worker' ? 'worker' : 'main',
-        state: state ?? undefined,
-        type: type ?? undefined,
-        event: event ?? undefined,
-        ms: Math.round((earlier?.ms ?? 0) + weightMs * Number(processes)),
-        processes: Math.max(earlier?.processes ?? 0, Number(processes)),
-      });
-      if (tasks) this.taskLines.push(tasks);
-      this.cheapestMs = Math.min(this.cheapestMs, Number(cost_ms));
-    }
-  }
+function waitOf({ role, state, type, event, processes }: QueryResult['rows'][number]): Omit<Wait, 'ms'> {
+  return {
+    role: role === 'worker' ? 'worker' : 'main',
+    state: state ?? undefined,
+    type: type ?? undefined,
+    event: event ?? undefined,
+    processes: Number(processes),
+  };
 }
 
 /** Without a PID it watches every session. `readsProc` also samples the tasks, which takes a superuser. */
@@ -74,28 +49,34 @@ export async function startWaitSampler(
 ): Promise<() => Promise<void>> {
   const database = context.target.database();
   const sql = waitsSql(backendPid, readsProc);
-  const tally = new Tally();
+  const [waits, tasks] = [new WaitLog(), new TaskLog()];
+  const addTasks = ({ rows }: QueryResult): void => {
+    for (const line of rows.flatMap((row) => row.tasks?.split('\n') ?? [])) tasks.add(line);
+  };
   const first = await database.query(sql);
   if (backendPid !== undefined && first.rows.length === 0) {
     throw new Unavailable(`pg_stat_activity has no backend ${backendPid}.`);
   }
-  tally.add(first, 0);
-  // The first query of a connection also loads catalogs, so its cost says nothing.
-  tally.cheapestMs = Infinity;
+  waits.add(0, first.rows.map(waitOf));
+  addTasks(first);
 
   const stopper = new AbortController();
-  const started = performance.now();
+  const [started, startedAt] = [performance.now(), new Date().toISOString()];
+  let previous = started;
   const loop = async (): Promise<void> => {
-    let [previous, blockersDue] = [started, started];
+    let blockersDue = started;
+    // The first query of a connection also loads catalogs, so its cost says nothing.
+    let cheapestMs = Infinity;
     while (!stopper.signal.aborted) {
-      const costMs = Number.isFinite(tally.cheapestMs) ? tally.cheapestMs : 0;
-      const pauseMs = Math.max(FIRST_PAUSE_MS, costMs * PAUSE_PER_COST) + (previous - started) * PAUSE_SHARE;
+      const pauseMs = waitPauseMs(previous - started, Number.isFinite(cheapestMs) ? cheapestMs : 0);
       await sleep(pauseMs, undefined, { signal: stopper.signal });
       const now = performance.now();
       // A worker may end between its row and its files, which costs this sample alone.
       const result = await ifAvailable(() => database.query(sql));
       if (!result) continue;
-      tally.add(result, now - previous);
+      waits.add(now - started, result.rows.map(waitOf));
+      addTasks(result);
+      cheapestMs = Math.min(cheapestMs, ...result.rows.map(({ cost_ms }) => Number(cost_ms)));
       previous = now;
       const waiter = result.rows.find(({ type }) => type === 'Lock')?.pid;
       if (waiter && now >= blockersDue && (await keepBlockers(context, Number(waiter)))) {
@@ -110,20 +91,13 @@ export async function startWaitSampler(
     stopper.abort();
     await sampling;
     const last = readsProc ? await database.query(sql).catch(() => undefined) : undefined;
-    if (last) tally.add(last, 0);
-    const durationMs = performance.now() - started;
-    const output = [...tally.waits.values()].map((wait) => JSON.stringify(wait)).join('\n');
-    context.keep({ ...queryEvidence(WAITS, first), output, durationMs });
+    if (last) {
+      waits.add(previous - started, last.rows.map(waitOf));
+      addTasks(last);
+    }
+    const timing = { startedAt, durationMs: performance.now() - started };
+    context.keep({ ...queryEvidence(WAIT_SAMPLES, first), ...timing, output: waits.text });
     if (readsProc)
-      context.keep({ ...queryEvidence(TASKS, first), output: tally.taskLines.join('\n'), durationMs });
+      context.keep({ ...queryEvidence(TASK_SAMPLES, first), ...timing, output: tasks.lines.join('\n') });
   };
-}
-
-export function waitsOf(evidence: readonly Evidence[]): Wait[] | undefined {
-  const tally = findEvidence(evidence, WAITS);
-  return tally && (rowsOf(tally) as unknown as Wait[]);
-}
-
-export function sqlSamplesOf(evidence: readonly Evidence[]): string | undefined {
-  return findEvidence(evidence, TASKS)?.output;
 }

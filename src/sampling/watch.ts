@@ -1,26 +1,18 @@
 // Watches the subject with whatever this target allows: counters, task samples and wait events.
 import { Failure, messageOf, Unavailable } from '../errors';
-import type { Evidence } from '../record/investigation';
-import { findEvidence, ifAvailable } from './evidence';
-import { observe, workloadOf, type Observer, type WorkloadResult } from './observe';
+import { ifAvailable } from './evidence';
+import { keepWorkload, observe, type Observer } from './observe';
 import type { Context } from './context';
-import {
-  countersOf,
-  shellSamplesOf,
-  startCountersByShell,
-  startCountersBySql,
-  type Counters,
-} from './counters';
+import { startCountersByShell, startCountersBySql } from './counters';
 import { isPostgres, keepProcess, type Process } from './process';
-import { taskTimesOf, type TaskTimes } from './task-samples';
-import { sqlSamplesOf, startWaitSampler, waitsOf, type Wait } from './wait-sampler';
+import { startWaitSampler } from './wait-sampler';
 
 /** PostgreSQL's own code for a connection that failed. */
 export const CONNECTION_LOST = '08006';
 
-const NO_COUNTERS = 'no-counters';
-const NO_WAITS = 'no-wait-events';
-const LOST = 'lost-connection';
+export const NO_COUNTERS = 'no-counters';
+export const NO_WAITS = 'no-wait-events';
+export const LOST = 'lost-connection';
 
 type Stop = () => Promise<void>;
 
@@ -87,7 +79,7 @@ export async function watch(context: Context, explain?: string): Promise<void> {
     const lost = error instanceof Failure && error.kind === 'connection' && subject.kind === 'statement';
     if (!lost || !host || startedAt === undefined) throw error;
     const durationMs = performance.now() - startedAt;
-    context.keep({
+    keepWorkload(context, {
       name: LOST,
       kind: 'sql',
       command: subject.sql,
@@ -96,44 +88,4 @@ export async function watch(context: Context, explain?: string): Promise<void> {
       durationMs,
     });
   }
-}
-
-export interface Observation extends WorkloadResult {
-  counters?: Counters;
-  main?: TaskTimes;
-  workers?: TaskTimes;
-  waits?: Wait[];
-  whyNoCounters: string;
-  whyNoWaits: string;
-}
-
-export function observationOf(evidence: readonly Evidence[]): Observation {
-  const lost = findEvidence(evidence, LOST);
-  const workload: WorkloadResult = lost
-    ? {
-        wallMs: lost.durationMs,
-        output: '',
-        error: { sqlState: CONNECTION_LOST, message: lost.errorOutput ?? '' },
-      }
-    : workloadOf(evidence);
-  const samples = shellSamplesOf(evidence) ?? sqlSamplesOf(evidence) ?? '';
-  const waits = waitsOf(evidence);
-  const hidden = waits?.some(({ role, state, type }) => role === 'main' && !state && !type);
-  return {
-    ...workload,
-    counters: countersOf(evidence, workload.wallMs),
-    main: taskTimesOf(samples, 'main'),
-    workers: taskTimesOf(samples, 'worker'),
-    waits: hidden ? undefined : waits,
-    whyNoCounters: findEvidence(evidence, NO_COUNTERS)?.output ?? "The host's counters could not be read.",
-    whyNoWaits:
-      findEvidence(evidence, NO_WAITS)?.output ??
-      "This role cannot see what other roles' sessions wait for. Grant it `pg_read_all_stats`.",
-  };
-}
-
-/** A brief worker may show in only one kind of sample. */
-export function workerCountOf({ workers, waits = [] }: Observation): number {
-  const seen = waits.filter(({ role }) => role === 'worker').map(({ processes }) => processes);
-  return Math.max(workers?.count ?? 0, ...seen);
 }

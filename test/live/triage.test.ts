@@ -1,7 +1,9 @@
 // Triage against a real server on loopback. The machine may be busy, so no test expects an idle CPU.
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { divideTime } from '../../src/attribution/breakdown';
 import type { Investigation } from '../../src/record/investigation';
+import { observationOf } from '../../src/sampling/observation';
 import type { TargetConfig } from '../../src/target/config';
 import { factsIn, findingIn, investigate, problemsIn, stepIn } from '../investigate';
 import { startPostgres, type Postgres } from '../lab/postgres';
@@ -130,6 +132,29 @@ describe('a held lock', () => {
   });
 });
 
+describe.each(['shell', 'superuser'] as const)('the timeline, through a %s', (kind) => {
+  test('tells a sleep from the work that follows it', async () => {
+    const sql = `SELECT pg_sleep(0.8), burn()`;
+    const timeline = observationOf(stepIn(await investigate('triage', sql, targets[kind]), 'time').evidence);
+    const [early, late] = [0, 1000].map(
+      (fromMs) => divideTime(timeline, 'statement', { fromMs, toMs: fromMs + 600 }).breakdown,
+    );
+    expect(early!.sleep).toBeGreaterThan(late!.sleep);
+    expect(early!.user + early!.kernel).toBeLessThan(late!.user + late!.kernel);
+  });
+
+  test("holds the host's counters from within the watch", async () => {
+    const record = await investigate('triage', { kind: 'host', seconds: 2.5 }, targets[kind]);
+    const timeline = observationOf(stepIn(record, 'time').evidence);
+    const counted = (window?: { fromMs: number; toMs: number }) =>
+      Object.entries(divideTime(timeline, 'host', window).activity.stalls).flatMap(([name, ms]) =>
+        ms === undefined ? [] : name,
+      );
+    expect(stepIn(record, 'time').evidence.map(({ name }) => name)).toContain('counter-samples');
+    expect(counted({ fromMs: 1000, toMs: 2000 })).toEqual(counted());
+  });
+});
+
 test('a wait with no part of its own is named by its event', async () => {
   await postgres.sql('CREATE EXTENSION dblink');
   const sql = `SELECT * FROM remote_nap`;
@@ -161,7 +186,11 @@ describe('a statement that fails', () => {
     ['SELECT 1 / (id - 5) FROM accounts', '22012'],
   ])('by its own mistake is bad input: %s', async (sql, sqlState) => {
     const { failure } = await investigate('triage', sql, targets.application);
-    expect(failure).toEqual({ kind: 'input', message: expect.stringContaining(sqlState) });
+    expect(failure).toEqual({
+      kind: 'input',
+      message: expect.stringContaining(sqlState),
+      redacted: expect.stringContaining(sqlState),
+    });
   });
 });
 

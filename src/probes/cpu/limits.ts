@@ -7,7 +7,7 @@ import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 import { figureBlocks } from '../figures';
 import { cgroupPaths, keepProcess, processOf } from '../../sampling/process';
-import { cpuLevelsOf, NO_CGROUP, seesCpuCgroup } from './quota';
+import { cpuLevelsOf, NO_CGROUP, seesCpuCgroup } from '../../attribution/cpu-quota';
 
 export const cpuLimits = defineProbe({
   id: 'cpu-limits',

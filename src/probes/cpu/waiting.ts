@@ -5,11 +5,18 @@ import { parsePidStat } from '../../parsers/proc-pid-stat';
 import { parseProcStat } from '../../parsers/proc-stat';
 import { HOLDERS, holderOf } from '../host/limit-holder';
 import type { Reading } from '../probe';
-import type { Budget } from '../../attribution/breakdown';
-import { rise, riseOf, type Counters } from '../../sampling/counters';
-import type { TaskTimes } from '../../sampling/task-samples';
-import { workerCountOf, type Observation } from '../../sampling/watch';
-import { bindingQuota, hidesParents, NO_CGROUP, raisedQuota, seesCpuCgroup } from './quota';
+import type { Breakdown } from '../../attribution/breakdown';
+import { rise, riseOf } from '../../sampling/counters';
+import { type Counters } from '../../sampling/timeline';
+import type { TaskTimes } from '../../attribution/task-times';
+import { workerCountOf, type Activity } from '../../attribution/activity';
+import {
+  bindingQuota,
+  hidesParents,
+  NO_CGROUP,
+  raisedQuota,
+  seesCpuCgroup,
+} from '../../attribution/cpu-quota';
 import { allowedCpuUseOf, cpuUseOf } from '../../attribution/cpu-use';
 
 export const cpuFacts = z.object({
@@ -53,11 +60,11 @@ const NO_STEAL =
 const cpuMsOf = (tasks: TaskTimes | undefined): number => (tasks ? tasks.userMs + tasks.kernelMs : 0);
 
 /** A worker's last moments fall between samples, but the postmaster counts them when it ends. */
-function ownCpuMs(observation: Observation, counters: Counters): number {
+function ownCpuMs(activity: Activity, counters: Counters): number {
   const path = `/proc/${counters.process?.parentPid}/stat`;
   const endedMs = rise(counters, (files) => parsePidStat(files.get(path) ?? '')?.endedChildrenMs) ?? 0;
-  const atMostMs = workerCountOf(observation) * observation.wallMs;
-  return cpuMsOf(observation.main) + Math.max(cpuMsOf(observation.workers), Math.min(endedMs, atMostMs));
+  const atMostMs = workerCountOf(activity) * activity.wallMs;
+  return cpuMsOf(activity.main) + Math.max(cpuMsOf(activity.workers), Math.min(endedMs, atMostMs));
 }
 
 function switchesOf(counters: Counters): Partial<CpuFacts> {
@@ -74,19 +81,19 @@ function switchesOf(counters: Counters): Partial<CpuFacts> {
 
 /** Without `main`, the subject is the host. `runQueueMs` is undefined where the kernel does not count it. */
 export function readCpu(
-  observation: Observation,
+  activity: Activity,
   counters: Counters,
-  budget: Budget,
+  budget: Breakdown,
   runQueueMs: number | undefined,
   onBareMetal: boolean,
 ): Reading<CpuFacts> {
-  const { wallMs, main, workers } = observation;
+  const { wallMs, main, workers } = activity;
   const use = main ? allowedCpuUseOf(counters) : cpuUseOf(counters);
   // Busy time is counted in ticks, which a crowded hypervisor loses. Idle time is measured.
   const notIdleMs = counters.windowMs * use.count - use.idleMs - use.ioWaitMs - use.stealMs;
   const busyMs = Math.max(use.userMs + use.kernelMs, notIdleMs);
-  const parallelWorkers = main ? workerCountOf(observation) : 0;
-  const ownMs = main ? ownCpuMs(observation, counters) + counters.watcherCpuMs : 0;
+  const parallelWorkers = main ? workerCountOf(activity) : 0;
+  const ownMs = main ? ownCpuMs(activity, counters) + counters.watcherCpuMs : 0;
   const othersMs = (Math.max(0, busyMs - ownMs) * wallMs) / counters.windowMs;
 
   // Runnable, yet neither running nor queued: stolen time, and throttling on kernels that dequeue the task.

@@ -1,6 +1,7 @@
 // The memory cgroups above a process.
 import { parseCgroupMemory, type CgroupMemory } from '../../parsers/cgroup-memory';
-import { rise, type Counters, type Files } from '../../sampling/counters';
+import { rise } from '../../sampling/counters';
+import { type Counters, type Files } from '../../sampling/timeline';
 import { filesIn, levelsOf, type Level, type Process } from '../../sampling/process';
 
 export type MemoryLevel = Level & CgroupMemory;

@@ -1,7 +1,8 @@
 // To what can a memory limit be raised on this machine, and what must rise with it?
 import * as z from 'zod';
 import { HOLDERS, holderOf } from '../host/limit-holder';
-import { counterIn, type Counters } from '../../sampling/counters';
+import { counterIn } from '../../sampling/counters';
+import { type Counters } from '../../sampling/timeline';
 import type { MemoryLevel } from './levels';
 import { MEGABYTE, megabytesWithin } from './sizes';
 

@@ -1,11 +1,12 @@
 // What did a shortage of memory cost? Reading back what reclaim has just evicted is its cost, not the disk's.
 import * as z from 'zod';
-import { NO_CGROUP, seesCpuCgroup } from '../cpu/quota';
+import { NO_CGROUP, seesCpuCgroup } from '../../attribution/cpu-quota';
 import { allowedCpuUseOf, cpuUseOf } from '../../attribution/cpu-use';
 import type { Reading } from '../probe';
-import type { Budget } from '../../attribution/breakdown';
-import { counterIn, riseOf, type Counters } from '../../sampling/counters';
-import { workerCountOf, type Observation } from '../../sampling/watch';
+import type { Breakdown } from '../../attribution/breakdown';
+import { counterIn, riseOf } from '../../sampling/counters';
+import { type Counters } from '../../sampling/timeline';
+import { workerCountOf, type Activity } from '../../attribution/activity';
 import { limitedLevels, memoryLevelsOf, riseIn, type MemoryLevel } from './levels';
 import { adviceFacts, limitAdviceOf } from './limit-advice';
 import { shortageOf } from './shortage';
@@ -52,7 +53,7 @@ function killsOf(
 /** A full cgroup always refaults for someone. The subject pays only for its own part. */
 function rereadMsOf(
   counters: Counters,
-  { disk, kernel }: Budget,
+  { disk, kernel }: Breakdown,
   refaultBytes: number,
   processes: number,
 ): number {
@@ -66,19 +67,15 @@ function rereadMsOf(
   return disk * Math.min(1, refaultBytes / Math.max(1, readBytes)) + Math.min(kernel, workMs);
 }
 
-export function readMemory(
-  observation: Observation,
-  counters: Counters,
-  budget: Budget,
-): Reading<MemoryFacts> {
-  const { wallMs, main } = observation;
+export function readMemory(activity: Activity, counters: Counters, budget: Breakdown): Reading<MemoryFacts> {
+  const { wallMs, main } = activity;
   const levels = memoryLevelsOf(counters.process, counters.before);
   const { place, level: reached, hits, refaults, stallMs = 0 } = shortageOf(counters, levels);
   const refaultBytes = refaults === undefined ? undefined : refaults * counters.pageBytes;
 
   // Reclaim runs in the kernel, and refaults wait for the disk, so it can have cost no more than those two.
   const exposedMs = main ? budget.kernel + budget.disk : wallMs;
-  const rereadMs = main ? rereadMsOf(counters, budget, refaultBytes ?? 0, 1 + workerCountOf(observation)) : 0;
+  const rereadMs = main ? rereadMsOf(counters, budget, refaultBytes ?? 0, 1 + workerCountOf(activity)) : 0;
   const reclaimMs = place === 'none' ? 0 : Math.min(exposedMs, Math.max(stallMs, rereadMs));
 
   const shown = reached ?? limitedLevels(levels)[0];

@@ -1,5 +1,6 @@
 // The levels of dirty page cache at which the kernel acts.
-import { counterIn, type Files } from '../../sampling/counters';
+import { counterIn } from '../../sampling/counters';
+import { type Files } from '../../sampling/timeline';
 
 export interface DirtyLevels {
   /** Waiting to be written, or being written. */

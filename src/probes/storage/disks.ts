@@ -1,7 +1,7 @@
 // Which caps on I/O stood in the way.
 import { parseCgroupIo, type IoCap } from '../../parsers/cgroup-io';
 import { parseDiskstats } from '../../parsers/proc-diskstats';
-import type { Counters, Files } from '../../sampling/counters';
+import type { Counters, Files } from '../../sampling/timeline';
 import { filesIn, levelsOf, type Process } from '../../sampling/process';
 
 export interface PlacedCap extends IoCap {

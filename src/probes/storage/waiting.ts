@@ -5,10 +5,11 @@ import { formatFigure } from '../../units';
 import { HOLDERS, holderOf } from '../host/limit-holder';
 import { limitedLevels, memoryLevelsOf } from '../memory/levels';
 import type { Reading } from '../probe';
-import type { Budget } from '../../attribution/breakdown';
-import { riseOf, type Counters } from '../../sampling/counters';
-import { HIDDEN_PLACE, PLACE_IS_HIDDEN } from '../../sampling/task-samples';
-import type { Observation } from '../../sampling/watch';
+import type { Breakdown } from '../../attribution/breakdown';
+import { riseOf } from '../../sampling/counters';
+import { type Counters } from '../../sampling/timeline';
+import { HIDDEN_WCHAN, WCHAN_IS_HIDDEN } from '../../sampling/timeline';
+import type { Activity } from '../../attribution/activity';
 import { dirtyLevelsOf } from './dirty';
 import { strainedCapsOf, type PlacedCap } from './disks';
 import { diskActivityOf } from '../../attribution/disk-activity';
@@ -48,7 +49,7 @@ export function describeCap({ key, perSecond, deviceName }: PlacedCap): string {
 }
 
 /** Undefined when no IO wait event was sampled. */
-function shareOfIoEvents({ waits = [] }: Observation, pattern: RegExp): number | undefined {
+function shareOfIoEvents({ waits = [] }: Activity, pattern: RegExp): number | undefined {
   const io = waits.filter(({ type, event }) => type === 'IO' || event === 'WALWrite');
   const totalMs = sum(io.map(({ ms }) => ms));
   const matching = io.filter(({ type, event = '' }) => type === 'IO' && pattern.test(event));
@@ -60,14 +61,14 @@ function shareOfIoEvents({ waits = [] }: Observation, pattern: RegExp): number |
  * enough was dirtied to reach the threshold means the same. Undefined when neither can be told.
  */
 function pauseMsOf(
-  observation: Observation,
+  activity: Activity,
   counters: Counters,
-  budget: Budget,
+  budget: Breakdown,
   dirtiedBytes: number,
 ): number | undefined {
-  const { main, workers, waits } = observation;
+  const { main, workers, waits } = activity;
   const places = [...(main?.blocked.keys() ?? []), ...(workers?.blocked.keys() ?? [])];
-  if (places.some((place) => place !== HIDDEN_PLACE)) return budget.dirtyPause;
+  if (places.some((place) => place !== HIDDEN_WCHAN)) return budget.dirtyPause;
 
   const [before, after] = [counters.before, counters.after].map((files) =>
     dirtyLevelsOf(files, counters.pageBytes),
@@ -77,23 +78,22 @@ function pauseMsOf(
   const [cgroup] = limitedLevels(memoryLevelsOf(counters.process, counters.before));
   const pauseBytes = Math.min(before.pauseBytes, (cgroup?.limit?.bytes ?? Infinity) * CGROUP_PAUSE_SHARE);
   if (budget.disk === 0 || before.dirtyBytes + dirtiedBytes < pauseBytes) return 0;
-  return waits && budget.disk * (shareOfIoEvents(observation, BUFFERED_WRITE) ?? 0);
+  return waits && budget.disk * (shareOfIoEvents(activity, BUFFERED_WRITE) ?? 0);
 }
 
 export function readStorage(
-  observation: Observation,
+  activity: Activity,
   counters: Counters,
-  budget: Budget,
+  budget: Breakdown,
 ): Reading<StorageFacts> {
   const dirtiedBytes = Number(riseOf(counters, '/proc/vmstat', 'nr_dirtied')) * counters.pageBytes;
-  const writebackPauseMs = pauseMsOf(observation, counters, budget, dirtiedBytes);
+  const writebackPauseMs = pauseMsOf(activity, counters, budget, dirtiedBytes);
   const blockedMs = budget.disk + budget.dirtyPause;
 
   const disks = diskActivityOf(counters);
   // Writes queue deeply in the background on any disk, so a reader is judged by reads alone.
   const readShare =
-    shareOfIoEvents(observation, /Read|Prefetch|Aio/) ??
-    (disks[0] && disks[0].reads >= disks[0].writes ? 1 : 0);
+    shareOfIoEvents(activity, /Read|Prefetch|Aio/) ?? (disks[0] && disks[0].reads >= disks[0].writes ? 1 : 0);
   const reading = readShare >= 0.5;
   const [disk] = disks
     .map(({ name, reads, readMs, writes, writeMs }) =>
@@ -132,7 +132,7 @@ export function readStorage(
     blocks: [],
     unmeasured: {
       diskLatencyMs: 'No local disk served the I/O that was waited for. It may be on a network file system.',
-      writebackPauseMs: PLACE_IS_HIDDEN,
+      writebackPauseMs: WCHAN_IS_HIDDEN,
     },
   };
 }

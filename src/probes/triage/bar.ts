@@ -1,12 +1,9 @@
-// The stacked bar. Whatever is named more closely is taken out of the part that holds it, so the whole stays the same.
+// The stacked bar, which gives each part of the time its label.
 import type { BlockOf } from '../../record/blocks';
 import { cpuUseOf } from '../../attribution/cpu-use';
-import type { CpuFacts } from '../cpu/waiting';
-import type { MemoryFacts } from '../memory/reclaim';
-import type { StorageFacts } from '../storage/waiting';
-import type { Budget } from '../../attribution/breakdown';
-import type { Counters } from '../../sampling/counters';
-import type { PhaseFacts } from './phases';
+import type { Breakdown } from '../../attribution/breakdown';
+import { splitByCause, type Costs } from '../../attribution/causes';
+import type { Counters } from '../../sampling/timeline';
 
 type Parts = BlockOf<'stack'>['parts'];
 
@@ -15,59 +12,31 @@ const THINNEST = 0.005;
 
 export function wallTimeBar(
   wallMs: number,
-  budget: Budget,
-  facts: Partial<CpuFacts & MemoryFacts & StorageFacts & PhaseFacts>,
+  budget: Breakdown,
+  facts: Costs & { parallelWorkers?: number },
   ofStatement: boolean,
 ): { bar: BlockOf<'stack'>; ownWorkMs: number } {
-  const left = { ...budget };
-  const take = (wantedMs = 0, ...sources: (keyof Budget)[]): number => {
-    let takenMs = 0;
-    for (const source of sources) {
-      const ms = Math.min(left[source], wantedMs - takenMs);
-      left[source] -= ms;
-      takenMs += ms;
-    }
-    return takenMs;
-  };
-  const quota = take(facts.cpuThrottledMs, 'runQueue', 'unexplained');
-  const neighbours = take(facts.cpuContentionMs, 'runQueue');
-  const steal = take(facts.cpuStealMs, 'unexplained', 'user', 'kernel');
-  const paused = take(facts.writebackPauseMs, 'dirtyPause', 'disk');
-  const reclaim = take(facts.reclaimMs, 'disk', 'kernel');
-  // EXPLAIN's times include any wait for a CPU, which already has its own part.
-  const onCpuShare =
-    1 - budget.runQueue / Math.max(budget.user + budget.kernel + budget.runQueue, Number.MIN_VALUE);
-  const planning = take((facts.planningMs ?? 0) * onCpuShare, 'user', 'kernel', 'running');
-  const jit = take((facts.jitMs ?? 0) * onCpuShare, 'user', 'kernel', 'running');
-  const sending = take(
-    Math.max(facts.transferMs ?? 0, budget.client),
-    'client',
-    'unexplained',
-    'user',
-    'kernel',
-    'running',
-  );
-
+  const left = splitByCause(budget, facts);
   const named: Record<string, number> = {
-    Planning: planning,
-    JIT: jit,
+    Planning: left.planning,
+    JIT: left.jit,
     'User CPU': left.user,
     'Kernel CPU': left.kernel,
     'On a CPU, or waiting for one': left.running,
-    'Waiting for a CPU: quota': quota,
-    'Waiting for a CPU: neighbours': neighbours,
-    'Waiting for a CPU: steal': steal,
+    'Waiting for a CPU: quota': left.quota,
+    'Waiting for a CPU: neighbours': left.neighbours,
+    'Waiting for a CPU: steal': left.steal,
     [facts.parallelWorkers ? 'Waiting for a CPU: own workers' : 'Waiting for a CPU: other']: left.runQueue,
-    'Memory reclaim': reclaim,
+    'Memory reclaim': left.reclaim,
     Disk: left.disk,
     'Files, cached or not': left.files,
-    'Paused for writeback': paused,
+    'Paused for writeback': left.paused,
     Locks: left.lock,
     "PostgreSQL's internal locks": left.lwLock,
     "The kernel's locks": left.kernelLock,
     'Blocked in the kernel': left.held,
     'Waiting for workers': left.workers,
-    'Sending results': sending,
+    'Sending results': left.sending,
     Sleeping: left.sleep,
     Idle: left.idle,
     'Other waits': left.otherWait,
@@ -80,11 +49,7 @@ export function wallTimeBar(
   parts.push({ label, value: Math.max(0, remainderMs), remainder: true });
   return {
     bar: { kind: 'stack', title: 'Where the time went', unit: 'ms', parts },
-    // What only the first run pays for, such as loading the JIT compiler, is not the plan's work.
-    ownWorkMs: Math.min(
-      left.user + left.kernel + left.running,
-      Math.max(0, (facts.executionMs ?? Infinity) - jit),
-    ),
+    ownWorkMs: left.ownWork,
   };
 }
 

@@ -6,7 +6,7 @@ import type { MemoryFacts } from '../memory/reclaim';
 import type { CpuFacts } from '../cpu/waiting';
 import { diskActivityOf } from '../../attribution/disk-activity';
 import type { StorageFacts } from '../storage/waiting';
-import type { Observation } from '../../sampling/watch';
+import type { Activity } from '../../attribution/activity';
 
 export const VIEWS = ['cpu', 'memory', 'storage', 'steal', 'threads'] as const;
 type View = (typeof VIEWS)[number];
@@ -40,7 +40,7 @@ const FIGURES: Record<Exclude<View, 'threads'>, (facts: Facts) => Figure[]> = {
   ],
 };
 
-function stateBlocks({ main }: Observation): Block[] {
+function stateBlocks({ main }: Activity): Block[] {
   if (!main?.sampledMs) return [];
   const blockedMs = sum([...main.blocked.values()]);
   const states = {
@@ -57,14 +57,14 @@ function stateBlocks({ main }: Observation): Block[] {
   return [{ kind: 'bars', title, unit: 'percent', bars }];
 }
 
-export function leadingBlocks(view: View | undefined, facts: Facts, observation: Observation): Block[] {
-  if (view === 'threads') return stateBlocks(observation);
+export function leadingBlocks(view: View | undefined, facts: Facts, activity: Activity): Block[] {
+  if (view === 'threads') return stateBlocks(activity);
   return view ? figureBlocks(FIGURES[view](facts)) : [];
 }
 
 const unlessEmpty = (table: BlockOf<'table'>): Block[] => (table.rows.length > 0 ? [table] : []);
 
-export function waitTable({ waits = [] }: Observation): Block[] {
+export function waitTable({ waits = [] }: Activity): Block[] {
   const rows = waits
     .filter(({ type, event, ms }) => type && type !== 'Activity' && event !== 'ClientRead' && ms > 0)
     .sort((a, b) => b.ms - a.ms)
@@ -78,7 +78,7 @@ export function waitTable({ waits = [] }: Observation): Block[] {
   return unlessEmpty({ kind: 'table', title: 'What PostgreSQL said it waited for', columns, rows });
 }
 
-export function diskTable({ counters }: Observation): Block[] {
+export function diskTable({ counters }: Activity): Block[] {
   const mean = (ms: number, requests: number): number | string => (requests > 0 ? ms / requests : 'none');
   return unlessEmpty({
     kind: 'table',

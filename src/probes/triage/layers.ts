@@ -1,17 +1,16 @@
 // From what was observed to the facts of each layer: CPU, memory, storage and locks.
 import * as z from 'zod';
-import { parsePressure } from '../../parsers/pressure';
 import type { Subject } from '../../record/subject';
 import { sum } from '../../statistics';
 import { cpuFacts, readCpu } from '../cpu/waiting';
 import { memoryFacts, readMemory } from '../memory/reclaim';
 import type { Reading } from '../probe';
 import { readStorage, storageFacts } from '../storage/waiting';
-import { budgetOf, hostBudgetOf, longestInternalWait, type Budget } from '../../attribution/breakdown';
-import { rise } from '../../sampling/counters';
+import type { Activity } from '../../attribution/activity';
+import { divideTime, longestInternalWait, type Breakdown } from '../../attribution/breakdown';
 import { isPostgres } from '../../sampling/process';
-import { PLACE_IS_HIDDEN } from '../../sampling/task-samples';
-import type { Observation } from '../../sampling/watch';
+import { WCHAN_IS_HIDDEN } from '../../sampling/timeline';
+import type { Observation } from '../../sampling/observation';
 
 export const layerFacts = z.object({
   ...cpuFacts.shape,
@@ -30,31 +29,20 @@ export const layerFacts = z.object({
   kernelLockPercent: z.number().describe('The same, as a share of the wall time'),
 });
 type LayerFacts = z.infer<typeof layerFacts>;
-type Layers = Omit<Reading<LayerFacts>, 'blocks'> & { budget: Budget };
-
-function stallMs(
-  { counters, wallMs }: Observation,
-  resource: string,
-  line: 'some' | 'full',
-): number | undefined {
-  const ms =
-    counters &&
-    rise(counters, (files) => parsePressure(files.get(`/proc/pressure/${resource}`) ?? '', line)?.totalMs);
-  return ms && Math.min(ms, wallMs);
-}
+type Layers = Omit<Reading<LayerFacts>, 'blocks'> & { activity: Activity; budget: Breakdown };
 
 /** A process that is not PostgreSQL's takes none of its locks. */
-function takesNoLocks({ counters }: Observation, subject: Subject): boolean {
+function takesNoLocks({ counters }: Activity, subject: Subject): boolean {
   return subject.kind === 'process' && counters?.process !== undefined && !isPostgres(counters.process.name);
 }
 
-function kernelLocksOf({ main, wallMs }: Observation, budget: Budget): Partial<LayerFacts> {
+function kernelLocksOf({ main, wallMs }: Activity, budget: Breakdown): Partial<LayerFacts> {
   if (!main || budget.held > wallMs / 10) return {};
   return { kernelLockMs: budget.kernelLock, kernelLockPercent: (100 * budget.kernelLock) / wallMs };
 }
 
 /** A busy server always has some session committing, so for the host that counts by its share of those at work. */
-function commitWaitsOf({ waits = [], wallMs }: Observation, ofHost: boolean): Partial<LayerFacts> {
+function commitWaitsOf({ waits = [], wallMs }: Activity, ofHost: boolean): Partial<LayerFacts> {
   const working = waits.filter(({ role, state }) => role === 'main' && !state?.startsWith('idle'));
   const spentIn = (events: RegExp): number =>
     sum(working.filter(({ event = '' }) => events.test(event)).map(({ ms }) => ms));
@@ -66,17 +54,15 @@ function commitWaitsOf({ waits = [], wallMs }: Observation, ofHost: boolean): Pa
 }
 
 export function readLayers(observation: Observation, subject: Subject, onBareMetal: boolean): Layers {
-  const { counters, main, waits, whyNoCounters, whyNoWaits } = observation;
+  const { whyNoCounters, whyNoWaits } = observation;
+  const { activity, breakdown: budget } = divideTime(observation, subject.kind);
+  const { counters, main, waits, stalls } = activity;
   const ofHost = subject.kind === 'host';
-  const stalls = { runQueue: stallMs(observation, 'cpu', 'some'), disk: stallMs(observation, 'io', 'full') };
-  const budget = ofHost
-    ? hostBudgetOf(observation, { runQueue: stalls.runQueue ?? 0, disk: stalls.disk ?? 0 })
-    : budgetOf(observation, subject.kind === 'statement');
-  const waitFacts = (waits ?? takesNoLocks(observation, subject)) && {
+  const waitFacts = (waits ?? takesNoLocks(activity, subject)) && {
     lockWaitMs: budget.lock,
     internalWaitMs: budget.lwLock + budget.otherWait,
     internalWaitEvent: longestInternalWait(waits ?? []),
-    ...(subject.kind !== 'statement' && commitWaitsOf(observation, ofHost)),
+    ...(subject.kind !== 'statement' && commitWaitsOf(activity, ofHost)),
   };
   const noWaits = { lockWaitMs: whyNoWaits, internalWaitMs: whyNoWaits, commitWaitMs: whyNoWaits };
 
@@ -84,31 +70,32 @@ export function readLayers(observation: Observation, subject: Subject, onBareMet
     const reasons = Object.fromEntries(Object.keys(layerFacts.shape).map((fact) => [fact, whyNoCounters]));
     // Wait events include reads from the page cache, so this is an upper bound. It can rule the disk out.
     const diskWaitMs = waits && !ofHost ? budget.files + budget.disk : undefined;
-    return { budget, facts: { ...waitFacts, diskWaitMs }, unmeasured: { ...reasons, ...noWaits } };
+    return { activity, budget, facts: { ...waitFacts, diskWaitMs }, unmeasured: { ...reasons, ...noWaits } };
   }
 
-  const queueCounted = (ofHost ? stalls.runQueue : main?.runQueueMs) !== undefined;
-  const cpu = readCpu(observation, counters, budget, queueCounted ? budget.runQueue : undefined, onBareMetal);
-  const memory = readMemory(observation, counters, budget);
-  const storage = readStorage(observation, counters, budget);
+  const queueCounted = (ofHost ? stalls.cpuMs : main?.runQueueMs) !== undefined;
+  const cpu = readCpu(activity, counters, budget, queueCounted ? budget.runQueue : undefined, onBareMetal);
+  const memory = readMemory(activity, counters, budget);
+  const storage = readStorage(activity, counters, budget);
   const unmeasured = {
     ...cpu.unmeasured,
     ...memory.unmeasured,
     ...storage.unmeasured,
     ...noWaits,
-    kernelLockMs: PLACE_IS_HIDDEN,
+    kernelLockMs: WCHAN_IS_HIDDEN,
   };
   const facts = {
     ...cpu.facts,
     ...memory.facts,
     ...storage.facts,
     ...waitFacts,
-    ...kernelLocksOf(observation, budget),
+    ...kernelLocksOf(activity, budget),
   };
-  if (!ofHost || stalls.disk !== undefined) return { budget, facts, unmeasured };
+  if (!ofHost || stalls.ioMs !== undefined) return { activity, budget, facts, unmeasured };
 
   const noPressure = cpu.unmeasured?.cpuContentionMs;
   return {
+    activity,
     budget,
     facts: { ...facts, diskWaitMs: undefined, writebackPauseMs: undefined, reclaimMs: undefined },
     unmeasured: {

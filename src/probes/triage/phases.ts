@@ -13,7 +13,7 @@ import { wholeFactsOf, type wholeFacts } from '../plan/facts';
 import { COUNTED, keepRun, TIMED } from '../plan/runs';
 import { SECOND_RUN } from '../plan/watched';
 import type { Context, Reading } from '../probe';
-import type { Budget } from '../../attribution/breakdown';
+import type { Breakdown } from '../../attribution/breakdown';
 import { isServerTrouble } from './failure';
 
 const ESTIMATE = 'estimate';
@@ -80,7 +80,7 @@ export async function keepSecondRun(
 export function readPhases(
   evidence: readonly Evidence[],
   first: WorkloadResult,
-  budget: Budget,
+  budget: Breakdown,
 ): Reading<PhaseFacts> {
   const second = findEvidence(evidence, SECOND_RUN);
   const runs = [first, ...(second ? [{ ...second, wallMs: second.durationMs }] : [])];

@@ -13,7 +13,8 @@ import { diskTable, leadingBlocks, VIEWS, waitTable } from './details';
 import { failureFacts, readFailure } from './failure';
 import { layerFacts, readLayers } from './layers';
 import { keepEstimate, keepSecondRun, readPhases, watchedForm } from './phases';
-import { observationOf, watch } from '../../sampling/watch';
+import { watch } from '../../sampling/watch';
+import { observationOf } from '../../sampling/observation';
 
 function onlyFor(kinds: Subject['kind'][], ...facts: string[]): Record<string, Subject['kind'][]> {
   return Object.fromEntries(facts.map((fact) => [fact, kinds]));
@@ -86,7 +87,11 @@ export const wallTime = defineProbe({
   interpret(evidence, { subject, options, facts: earlier }) {
     const observation = observationOf(evidence);
     const { wallMs, counters, waits } = observation;
-    const { budget, facts, unmeasured } = readLayers(observation, subject, earlier.virtualised === false);
+    const { activity, budget, facts, unmeasured } = readLayers(
+      observation,
+      subject,
+      earlier.virtualised === false,
+    );
     const failure = readFailure(observation, Number(facts.oomKills) > 0);
     if (!counters && !waits && subject.kind !== 'statement') {
       throw new Unavailable(`${observation.whyNoCounters} ${observation.whyNoWaits}`);
@@ -121,13 +126,13 @@ export const wallTime = defineProbe({
         ...failure,
       },
       blocks: [
-        ...leadingBlocks(options.show, facts, observation),
+        ...leadingBlocks(options.show, facts, activity),
         ...(bar ? [bar] : []),
         ...notes.flatMap((text): Block[] => (text ? [{ kind: 'text', text }] : [])),
         ...(phases?.blocks ?? []),
         ...blockers.blocks,
-        ...waitTable(observation),
-        ...(options.show === 'storage' ? diskTable(observation) : []),
+        ...waitTable(activity),
+        ...(options.show === 'storage' ? diskTable(activity) : []),
       ],
       plan: options.plan && phases?.plan?.executed ? phases.plan : undefined,
       unmeasured: { ...unmeasured, ...phases?.unmeasured, ...connections.unmeasured },

@@ -1,7 +1,7 @@
 // The CPU quotas above a process. A parent's quota leaves the child's counters flat, so every level is read.
-import { parseCgroupCpu, type CgroupCpu } from '../../parsers/cgroup-cpu';
-import type { Counters, Files } from '../../sampling/counters';
-import { filesIn, levelsOf, type Level, type Process } from '../../sampling/process';
+import { parseCgroupCpu, type CgroupCpu } from '../parsers/cgroup-cpu';
+import type { Counters, Files } from '../sampling/timeline';
+import { filesIn, levelsOf, type Level, type Process } from '../sampling/process';
 
 export type CpuLevel = Level & CgroupCpu;
 
@@ -21,14 +21,21 @@ export function seesCpuCgroup(process: Process | undefined, files: Files): boole
 }
 
 /** The quota that throttled longest between the readings, or else the lowest. Its counters are what they rose by. */
-export function bindingQuota({ process, before, after }: Counters): CpuLevel | undefined {
+export function bindingQuota({
+  process,
+  before,
+  after,
+}: Counters): (CpuLevel & { stoppedMs: number }) | undefined {
   const earlier = new Map(cpuLevelsOf(process, before).map((level) => [level.folder, level]));
   const quotas = cpuLevelsOf(process, after).flatMap((level) => {
     const start = earlier.get(level.folder);
     if (!start || level.quota === undefined) return [];
     const periods = level.periods - start.periods;
     const throttledPeriods = level.throttledPeriods - start.throttledPeriods;
-    return [{ ...level, periods, throttledPeriods, throttledMs: level.throttledMs - start.throttledMs }];
+    const throttledMs = level.throttledMs - start.throttledMs;
+    // The kernel adds throttled time up over the CPUs, so the periods bound it too.
+    const stoppedMs = Math.min(throttledMs, throttledPeriods * level.periodMs);
+    return [{ ...level, periods, throttledPeriods, throttledMs, stoppedMs }];
   });
   return quotas.sort((a, b) => b.throttledMs - a.throttledMs || Number(a.quota) - Number(b.quota))[0];
 }
