@@ -177,7 +177,7 @@ describe('a statement that fails', () => {
     expect(findingIn(record, 'statement-failed')).toMatchObject({ verdict: 'found', severity: 'error' });
     expect(findingIn(record, 'result-transfer')).toMatchObject({
       verdict: 'unknown',
-      message: 'The statement did not finish.',
+      message: 'The statement takes too long to measure its plan, so there is only the estimate.',
     });
   });
 
