@@ -15,9 +15,19 @@ const SETTLE_MS = 2500;
 const TABLES = `
 CREATE TABLE customers AS SELECT id, 'city ' || id % 50 AS city FROM generate_series(0, 999) AS id;
 CREATE TABLE orders AS SELECT id, id % 1000 AS customer, id % 977 AS total FROM generate_series(1, 40000) AS id;
+CREATE TABLE payments AS SELECT id, id % 5000 AS customer, now() - id * interval '1 min' AS paid_at, NULL::date AS deleted_at
+  FROM generate_series(1, 200000) AS id;
 ANALYZE`;
 
 const FILES = {
+  'latest.sql': `-- One customer's latest payments
+SELECT id, paid_at
+FROM payments
+WHERE customer = 4711
+  AND deleted_at IS NULL
+ORDER BY paid_at DESC
+LIMIT 10;
+`,
   'count.sql': `-- Quick in the application,
 -- slow under EXPLAIN ANALYZE.
 SELECT count(*)
@@ -77,6 +87,7 @@ async function main(): Promise<number> {
   try {
     const { guest } = lab;
     await guest.sql(TABLES);
+    await shoot(lab, { name: 'index', file: 'latest.sql', command: 'Why Is This Slow? (Triage)' });
     await guest.run('echo 20000 100000 >/sys/fs/cgroup/postgres/cpu.max');
     await shoot(lab, { name: 'triage', file: 'revenue.sql', command: 'Why Is This Slow? (Triage)' });
     await guest.run('echo max >/sys/fs/cgroup/postgres/cpu.max');

@@ -35,7 +35,9 @@ it('shows the cause and the CREATE INDEX on top, and underlines the table', asyn
   await ui.recordOf(() => ui.lenses.getByText('Investigate', { exact: true }).click());
 
   const verdict = editor.webview().locator('#verdict');
-  await expectText(verdict.getByRole('heading').first()).toContain('Reads 500,000 rows of orders for 10');
+  await expectText(verdict.getByRole('heading').first()).toContain(
+    'Missing index: reads 500,000 rows of orders to find 9',
+  );
   const code = verdict.getByText('CREATE INDEX CONCURRENTLY ON public.orders (customer_id);');
   await code.waitFor();
   expect(await code.evaluate((element) => element.getBoundingClientRect().bottom <= window.innerHeight)).toBe(

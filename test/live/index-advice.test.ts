@@ -191,7 +191,9 @@ test('a parallel scan that finds one row says so', async () => {
     'SET max_parallel_workers_per_gather = 2; SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0;';
   const record = await triage(`${parallel} SELECT * FROM orders WHERE placed = '2026-01-02'`);
   expect(stepIn(record, 'plan').plan!.nodes[0].type).toBe('Gather');
-  expect(findingIn(record, 'wasteful-scan').headline).toBe('Reads 150,000 rows of orders for 1');
+  expect(findingIn(record, 'wasteful-scan').headline).toBe(
+    'Missing index: reads 150,000 rows of orders to find 1',
+  );
 });
 
 test('an incremental sort that wrote to disk is a spill', async () => {

@@ -94,7 +94,7 @@ const CASES: Case[] = [
   {
     id: 'wasteful-scan',
     sick: ['SELECT * FROM orders ORDER BY total DESC LIMIT 10'],
-    says: /rows of orders for 10.*ON orders \(total DESC\)/s,
+    says: /rows of orders to find 10.*ON orders \(total DESC\)/s,
   },
   {
     id: 'large-offset',
@@ -165,7 +165,12 @@ describe('from the playbook', () => {
   const verdictOn = async (id: string, sql: string) => findingIn(await run(sql), id);
 
   test('every advisor is tried here or in the scorecard, and has a rule', async () => {
-    const tried = [...CASES.map(({ id }) => id), ...KINDS.flatMap(({ findings }) => findings), 'cold-reads', 'unexplained-time'];
+    const tried = [
+      ...CASES.map(({ id }) => id),
+      ...KINDS.flatMap(({ findings }) => findings),
+      'cold-reads',
+      'unexplained-time',
+    ];
     const record = await run(STORY_QUERY);
     for (const { id } of ADVISORS) {
       expect(tried).toContain(id);
@@ -191,7 +196,10 @@ describe('from the playbook', () => {
   });
 
   test('a number that is cast to text needs an index on the cast, or the cast removed', async () => {
-    const { message, remedies } = await verdictOn('wasteful-scan', "SELECT * FROM orders WHERE total::text = '7'");
+    const { message, remedies } = await verdictOn(
+      'wasteful-scan',
+      "SELECT * FROM orders WHERE total::text = '7'",
+    );
     expect(message).toContain('`total` is `integer`, but is cast to `text`');
     expect(remedies).toMatchObject([
       { code: expect.stringContaining('((total::text));') },

@@ -10,7 +10,8 @@ import { LAB_PASSWORD } from '../lab/password';
 import { type Postgres, startPostgres } from '../lab/postgres';
 import { applyCure, firstCode, paste } from '../plan/cure';
 
-const read = (name: string) => readFileSync(path.join(import.meta.dirname, '../fixtures/reports', name), 'utf8');
+const read = (name: string) =>
+  readFileSync(path.join(import.meta.dirname, '../fixtures/reports', name), 'utf8');
 
 async function start(options = {}) {
   const started = await startPostgres({ ...options, settings: { autovacuum: 'off' } });
@@ -61,7 +62,8 @@ async function expectCured(on: Postgres, url: string, sql: string, expected: Exp
   expect(problemsIn(after)).not.toContain(id);
   if (cured !== sql && !rowsDiffer && !options) {
     const client = await connect(url);
-    const rowsOf = async (text: string) => [await client.query({ text, rowMode: 'array' })].flat().at(-1)!.rows.map(String).sort();
+    const rowsOf = async (text: string) =>
+      [await client.query({ text, rowMode: 'array' })].flat().at(-1)!.rows.map(String).sort();
     expect(await rowsOf(cured)).toEqual(await rowsOf(sql));
   }
   return record;
@@ -73,28 +75,71 @@ const CASES: Record<string, Expected> = {
     says: /385,001 rows of `pings` through `pings_pkey`/,
     code: /^CREATE INDEX CONCURRENTLY ON public\.pings \(device_id, id\);$/,
   },
-  'not-in-subplan': { id: 'repeated-subplan', says: /too many to hash.*NULLs differ/s, code: /NOT EXISTS/, timeout: 1, rowsDiffer: true },
+  'not-in-subplan': {
+    id: 'repeated-subplan',
+    says: /too many to hash.*NULLs differ/s,
+    code: /NOT EXISTS/,
+    timeout: 1,
+    rowsDiffer: true,
+  },
   'deferred-foreign-key': {
     id: 'slow-trigger',
     says: /slots_bay_id_fkey.*`COMMIT`/s,
     code: /^CREATE INDEX CONCURRENTLY ON public\.slots \(bay_id\);$/,
     options: { allowWrites: true },
   },
-  'generic-plan': { id: 'generic-plan', says: /invoices_id_idx/, code: /force_custom_plan/, options: { parameters: { 1: 'new' } } },
+  'generic-plan': {
+    id: 'generic-plan',
+    says: /invoices_id_idx/,
+    code: /force_custom_plan/,
+    options: { parameters: { 1: 'new' } },
+  },
   'ilike-or': {
     id: 'wasteful-scan',
     says: /only 10 matched .*title ILIKE/,
     code: /^CREATE EXTENSION IF NOT EXISTS pg_trgm;\n.*\(title gin_trgm_ops\);\n.*\(handle gin_trgm_ops\);$/,
   },
-  'volatile-function': { id: 'wasteful-scan', says: /`badge_code\(\)` is VOLATILE/, code: /^ALTER FUNCTION public\.badge_code\(n integer\) STABLE;$/ },
-  'numeric-in-composite': { id: 'wasteful-scan', says: /`seat` is `integer`, but is cast to `numeric`/, code: /^SELECT holder .* seat = 24001;$/ },
-  'cte-fence': { id: 'wasteful-scan', says: /342,858 rows only 17/, code: /^WITH finished AS NOT MATERIALIZED/ },
-  'latest-per-group': { id: 'wasteful-scan', says: /400,000 rows of pump_samples for 25/, code: /^SELECT DISTINCT ON.*LATERAL.*LIMIT 1/s },
-  'join-fan-out': { id: 'join-fan-out', says: /900,000 rows/, code: /^SELECT c\.id, \(SELECT count\(DISTINCT m\.id\) FROM members m WHERE/ },
-  'now-many-partitions': { id: 'planning-overhead', says: /99\d partitions of `beats`/, code: /AND at >= '\d{4}-/ },
+  'volatile-function': {
+    id: 'wasteful-scan',
+    says: /`badge_code\(\)` is VOLATILE/,
+    code: /^ALTER FUNCTION public\.badge_code\(n integer\) STABLE;$/,
+  },
+  'numeric-in-composite': {
+    id: 'wasteful-scan',
+    says: /`seat` is `integer`, but is cast to `numeric`/,
+    code: /^SELECT holder .* seat = 24001;$/,
+  },
+  'cte-fence': {
+    id: 'wasteful-scan',
+    says: /342,858 rows only 17/,
+    code: /^WITH finished AS NOT MATERIALIZED/,
+  },
+  'latest-per-group': {
+    id: 'wasteful-scan',
+    says: /400,000 rows of pump_samples to find 25/,
+    code: /^SELECT DISTINCT ON.*LATERAL.*LIMIT 1/s,
+  },
+  'join-fan-out': {
+    id: 'join-fan-out',
+    says: /900,000 rows/,
+    code: /^SELECT c\.id, \(SELECT count\(DISTINCT m\.id\) FROM members m WHERE/,
+  },
+  'now-many-partitions': {
+    id: 'planning-overhead',
+    says: /99\d partitions of `beats`/,
+    code: /AND at >= '\d{4}-/,
+  },
   'tuple-in-list': { id: 'long-value-list', says: /1,500/, code: /IN \(VALUES \(1, 1\), \(8, 1\)/ },
-  'toasted-filter': { id: 'toast-reads', says: /TOAST/, code: /ADD body_region text GENERATED.*SELECT id, body_region, body_state/s },
-  'gin-pending-list': { id: 'gin-pending-list', says: /edits_touched/, code: /fastupdate = off.*gin_clean_pending_list/s },
+  'toasted-filter': {
+    id: 'toast-reads',
+    says: /TOAST/,
+    code: /ADD body_region text GENERATED.*SELECT id, body_region, body_state/s,
+  },
+  'gin-pending-list': {
+    id: 'gin-pending-list',
+    says: /edits_touched/,
+    code: /fastupdate = off.*gin_clean_pending_list/s,
+  },
 };
 
 test.each(Object.entries(CASES))('%s', async (name, expected) => {
@@ -119,11 +164,18 @@ test('dead-rows-queue', async () => {
   await paste(server, url, 'DELETE FROM chores WHERE id <= 299000; VACUUM ANALYZE chores;');
 
   const [first, second] = splitStatements(read('dead-rows-queue.sql')).map(({ text }) => text);
-  const says = new RegExp(String.raw`blocks.*session ${pid} \(\`nightly export\`.*rolls back its open transaction`, 's');
+  const says = new RegExp(
+    String.raw`blocks.*session ${pid} \(\`nightly export\`.*rolls back its open transaction`,
+    's',
+  );
   const scan = await investigate('triage', second, { name: 'queue', db: url });
   expect(problemsIn(scan)[0]).toBe('dead-rows');
   expect(findingIn(scan, 'dead-rows').message).toContain(`session ${pid}`);
-  await expectCured(server, url, first, { id: 'dead-rows', says, code: /pid = \d+ AND xact_start = .*\nVACUUM public\.chores;$/ });
+  await expectCured(server, url, first, {
+    id: 'dead-rows',
+    says,
+    code: /pid = \d+ AND xact_start = .*\nVACUUM public\.chores;$/,
+  });
   await expect(holder.query('SELECT 1')).rejects.toThrow();
   await bystander.query('SELECT 1');
 });
@@ -132,7 +184,11 @@ test('subtransaction-overflow', async () => {
   const url = await databaseFor('subtransaction-overflow');
   await (await connect(url, 'importer')).query(read('subtransaction-overflow.hold.sql'));
   await paste(server, url, read('subtransaction-overflow.setup.sql'));
-  const expected = { id: 'subtransaction-overflow', says: /over 64.*`importer`/s, code: /pg_terminate_backend/ };
+  const expected = {
+    id: 'subtransaction-overflow',
+    says: /over 64.*`importer`/s,
+    code: /pg_terminate_backend/,
+  };
   await expectCured(server, url, read('subtransaction-overflow.sql'), expected);
 });
 

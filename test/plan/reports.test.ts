@@ -109,7 +109,7 @@ test("Timescale's chunks give one finding, and one index on their table", async 
   expect(record.steps[0].plan!.advice).toMatchObject([
     {
       id: 'wasteful-scan',
-      headline: 'Reads 30,000,000 rows of metrics for 300',
+      headline: 'Missing index: reads 30,000,000 rows of metrics to find 300',
       code: 'CREATE INDEX ON metrics (device_id);',
     },
   ]);
@@ -136,6 +136,6 @@ test('a scan whose table has no name gets no SQL, and no "undefined"', async () 
     await investigateSavedPlan(JSON.stringify([{ Plan: scan }]), 'nameless'),
     'wasteful-scan',
   );
-  expect(finding.headline).toBe('Reads 900,001 rows of a table for 1');
+  expect(finding.headline).toBe('Reads 900,001 rows of a table to find 1');
   expect(finding.remedies.map(({ code }) => code)).toEqual([undefined]);
 });

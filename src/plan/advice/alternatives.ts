@@ -55,7 +55,7 @@ function splitCondition(node: ExplainNode, context: PlanContext): Suggestion | u
   return {
     node,
     ms: context.subtreeMs(node),
-    headline: `Tries an OR on ${count(tried)} rows for ${count(kept)}`,
+    headline: `Tries an OR on ${count(tried)} rows to find ${count(kept)}`,
     message: `${named(node)} tried its condition on ${count(tried)} rows to keep ${count(kept)}. The sides of the \`OR\` are about different tables, so no index can serve it.`,
     remedies: [
       sql

@@ -85,7 +85,7 @@ function filteredLate(node: ExplainNode, context: PlanContext): Suggestion | und
   return {
     node,
     ms: context.selfMs(node) + context.subtreeMs(source) / Math.max(1, siblings.length),
-    headline: `Works out ${count(made)} rows of ${name} for ${count(context.rows(node))}`,
+    headline: `Works out ${count(made)} rows of ${name} to find ${count(context.rows(node))}`,
     message: `${code(name)} is worked out in full before its condition is applied, so of its ${count(made)} rows only ${count(context.rows(node))} were needed.`,
     remedies: [remedy()],
   };

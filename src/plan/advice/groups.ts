@@ -65,7 +65,7 @@ function firstOfEachGroup(read: TableRead, context: PlanContext): Suggestion | u
   const found = {
     node: read.node,
     ms: context.subtreeMs(node),
-    headline: `Reads ${count(rows)} rows of ${name} for ${count(needed)}`,
+    headline: `Reads ${count(rows)} rows of ${name} to find ${count(needed)}`,
     message: `PostgreSQL read ${count(rows)} rows of ${code(name)} to keep the first of each group, ${count(needed)} in all. It cannot skip from one group to the next by itself.`,
   };
   const action =

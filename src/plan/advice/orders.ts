@@ -115,7 +115,7 @@ function unindexedOrder(read: TableRead, context: PlanContext): Suggestion | und
     remedy && {
       node: read.node,
       ms: context.subtreeMs(found.limit),
-      headline: `Reads ${count(read.rows)} rows of ${read.name} for ${count(found.wanted)}`,
+      headline: `Reads ${count(read.rows)} rows of ${read.name} to find ${count(found.wanted)}`,
       message: `PostgreSQL read ${count(read.rows)} rows of ${code(read.name)} and ${isRandom ? 'shuffled them' : 'worked out the distance of each'}, and the \`LIMIT\` took ${count(found.wanted)}.`,
       remedies: [remedy],
     }

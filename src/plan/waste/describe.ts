@@ -12,7 +12,8 @@ function whatWasRead(read: TableRead, need: Need, { plan }: PlanContext): string
   const { rows, passes, scans, indexName, node } = read;
   const verb = plan.executed ? 'read' : 'would read about';
   const parts = scans.length > 1 && isAppend(read.top) ? `, in ${count(scans.length)} partitions` : '';
-  if (need.kind === 'lookups') return `PostgreSQL looked up ${count(rows)} rows of ${tableWords(read)} one by one`;
+  if (need.kind === 'lookups')
+    return `PostgreSQL looked up ${count(rows)} rows of ${tableWords(read)} one by one`;
   if (passes >= 2)
     return `PostgreSQL ${verb} ${count(rows)} rows of ${tableWords(read)}${parts}, in ${count(passes)} passes`;
   const through = indexName ? ` through ${code(indexName)}` : '';
@@ -51,9 +52,16 @@ export function describeWaste(
   const table = read.name || 'a table';
   const start = whatWasRead(read, need, context);
   const goal =
-    need.needed >= 0.5 ? `for ${count(need.needed)}` : read.isRounded ? 'for hardly any' : 'for none';
-  const handled = need.handled > read.rows ? `Compares ${count(need.handled)} pairs of rows` : `Reads ${count(need.handled)} rows of ${table}`;
-  const headline = executed ? `${handled} ${goal}` : `Would read all of ${table} for a few rows`;
+    need.needed >= 0.5
+      ? `to find ${count(need.needed)}`
+      : read.isRounded
+        ? 'and finds hardly any'
+        : 'and finds none';
+  const handled =
+    need.handled > read.rows
+      ? `Compares ${count(need.handled)} pairs of rows`
+      : `Reads ${count(need.handled)} rows of ${table}`;
+  const headline = executed ? `${handled} ${goal}` : `Would read all of ${table} to find a few rows`;
   if (need.join) {
     const [other] = readsBeneath(need.join.other, context);
     const partner = `${counted(need.join.lookups, 'row')}${other ? ` of ${tableWords(other)}` : ''}`;
@@ -81,6 +89,8 @@ export function describeWaste(
   const isWalk = read.indexName && read.conditions.length === read.filters.length && need.order;
   const role = isWalk
     ? 'The index gives only their order.'
-    : need.kind === 'filter' && read.conditions.length > read.filters.length && 'The index covers only a part of the condition.';
+    : need.kind === 'filter' &&
+      read.conditions.length > read.filters.length &&
+      'The index covers only a part of the condition.';
   return { headline, message: sentences(`${start}, and ${whatMatched(read, context)}.`, role) };
 }

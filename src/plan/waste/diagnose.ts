@@ -169,12 +169,16 @@ function diagnose(read: TableRead, need: Need, context: PlanContext): Waste {
   const exists =
     passedOver.length > 0 && `The planner passed over ${listed(passedOver.map(({ name }) => code(name)))}.`;
   const isSure = need.needed <= SURELY_HELPS * need.handled && need.handled >= WORTH_A_WARNING_ROWS;
+  const cause =
+    isRewriteBest && cleared.isServed
+      ? 'Unusable index'
+      : remedies[0]?.cures?.some(({ kind }) => kind === 'index') && 'Missing index';
   const fallback = remedies.length > 0 ? undefined : whyNoIndexHelps(read, need, route, context);
   return {
     node: read.node,
     ms: need.ms,
     unproven: !isSure || fallback?.unproven,
-    headline,
+    headline: cause ? `${cause}: ${headline.replace(/^./, (letter) => letter.toLowerCase())}` : headline,
     message: sentences(message, why, exists),
     remedies: fallback?.remedies ?? remedies,
     ...{ read, need, route, passedOver, unguarded, obstacles },

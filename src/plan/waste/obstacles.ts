@@ -80,7 +80,7 @@ function hiddenColumn({ key, use }: Comparison, column: Column): Found | undefin
     column.category === 'D' &&
     (cast === 'date' || functionsIn(key.tree).some((call) => DATE_FUNCTION.test(call)))
   ) {
-    const caveat = 'The result is the same, provided that each value is the start of its day, month or year.';
+    const caveat = `The result is the same${functionsIn(key.tree).includes('date_trunc') ? ', provided that the value is the start of such a period' : ''}.`;
     return {
       use: 'range',
       why,
