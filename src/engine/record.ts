@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { VERSION } from '../installation';
 import type { Playbook } from '../playbook/playbook';
 import { scopeOf } from '../playbook/step-facts';
-import type { Known } from '../probes/probe';
+import type { StepInputs } from '../probes/probe';
 import { FORMAT_VERSION, type Facts, type Investigation, type Step } from '../record/investigation';
 import type { Subject } from '../record/subject';
 
@@ -37,10 +37,10 @@ export function factsOf(steps: readonly Step[]): Facts {
 }
 
 /** What a step may learn from those before it. */
-export function knownAfter(
+export function inputsAfter(
   { steps: planned }: Playbook,
   { subject, steps }: Pick<Investigation, 'subject' | 'steps'>,
-): Omit<Known<unknown>, 'options'> {
+): Omit<StepInputs<unknown>, 'options'> {
   const probeOf = (step: Step): string => planned.find(({ id }) => id === step.id)?.probe.id ?? '';
   return {
     subject,

@@ -14,7 +14,7 @@ import type { Prompts } from '../target/prompts';
 import type { Target } from '../target/target';
 import { admit } from './admit';
 import { findingsOf, verdictsOf } from './findings';
-import { knownAfter, newRecord } from './record';
+import { inputsAfter, newRecord } from './record';
 import { describeServerCost } from './server-cost';
 import { gapsOf, outcomeOfError, reasonToSkip, runStep, type Outcome } from './step';
 
@@ -129,15 +129,15 @@ export class Run {
   }
 
   private async attempt(step: PlaybookStep, target: Target): Promise<Outcome> {
-    const known = knownAfter(this.options.playbook, this.record);
+    const inputs = inputsAfter(this.options.playbook, this.record);
     try {
       const reason =
-        reasonToSkip(step, known.subject, known.facts) ?? (await this.reasonNotToTrace(step, target));
+        reasonToSkip(step, inputs.subject, inputs.facts) ?? (await this.reasonNotToTrace(step, target));
       if (reason) return { changes: { status: 'skipped', reason } };
     } catch (error) {
       return outcomeOfError(error);
     }
-    return runStep(step, { ...known, options: step.options, target, signal: this.aborter.signal });
+    return runStep(step, { ...inputs, options: step.options, target, signal: this.aborter.signal });
   }
 
   private async reasonNotToTrace({ probe }: PlaybookStep, target: Target): Promise<string | undefined> {

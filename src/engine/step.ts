@@ -2,7 +2,7 @@
 import { Failure, messageOf, Unavailable } from '../errors';
 import type { PlaybookStep } from '../playbook/playbook';
 import { namesOf, scopeOf } from '../playbook/step-facts';
-import type { Context, Known } from '../probes/probe';
+import type { Context, StepInputs } from '../probes/probe';
 import type { Evidence, Facts, Step } from '../record/investigation';
 import type { Subject } from '../record/subject';
 
@@ -43,10 +43,14 @@ function measuredOnly(facts: Record<string, unknown>): Facts {
   return Object.fromEntries(Object.entries(facts).filter(([, value]) => isMeasured(value))) as Facts;
 }
 
-export function interpretStep(step: PlaybookStep, evidence: Evidence[], known: Known<unknown>): Outcome {
-  const { facts, blocks, plan, unmeasured } = step.probe.interpret(evidence, known);
+export function interpretStep(
+  step: PlaybookStep,
+  evidence: Evidence[],
+  inputs: StepInputs<unknown>,
+): Outcome {
+  const { facts, blocks, plan, unmeasured } = step.probe.interpret(evidence, inputs);
   const measured = measuredOnly(facts);
-  const lesson = step.lesson?.evaluate({ ...known.facts, ...scopeOf([{ id: step.id, facts: measured }]) });
+  const lesson = step.lesson?.evaluate({ ...inputs.facts, ...scopeOf([{ id: step.id, facts: measured }]) });
   return { changes: { status: 'done', facts: measured, blocks, plan, lesson, evidence }, unmeasured };
 }
 

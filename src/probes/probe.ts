@@ -7,7 +7,7 @@ import type { Subject } from '../record/subject';
 import type { Context as SamplingContext } from '../sampling/context';
 
 /** What is known when a step starts. */
-export interface Known<Options> {
+export interface StepInputs<Options> {
   subject: Subject;
   /** The step's `with:`. */
   options: Options;
@@ -26,7 +26,7 @@ export interface Input<Value> {
 }
 
 export function inputOf<Value>(
-  { earlier }: Known<unknown>,
+  { earlier }: StepInputs<unknown>,
   { probe, read }: Input<Value>,
 ): Value | undefined {
   const step = earlier?.get(probe);
@@ -42,7 +42,7 @@ export interface AdviceKind {
   fact: string;
 }
 
-export interface Context<Options = unknown> extends Known<Options>, SamplingContext {}
+export interface Context<Options = unknown> extends StepInputs<Options>, SamplingContext {}
 
 export interface Reading<ProbeFacts> {
   /** Leave out what was not measured. */
@@ -75,7 +75,7 @@ export interface Probe<FactsSchema extends z.ZodObject = z.ZodObject, Options = 
   /** `timed` steps run alone. `anytime` steps use no earlier fact, and may start early beside untimed ones. */
   pace?: 'timed' | 'anytime';
   collect(context: Context<Options>): Promise<void>;
-  interpret(evidence: readonly Evidence[], known: Known<Options>): Reading<z.infer<FactsSchema>>;
+  interpret(evidence: readonly Evidence[], inputs: StepInputs<Options>): Reading<z.infer<FactsSchema>>;
 }
 
 export function defineProbe<FactsSchema extends z.ZodObject, Options = unknown>(

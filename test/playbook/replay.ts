@@ -1,6 +1,6 @@
 // Reads a captured record's evidence again with today's probes and rules, with no server.
 import { findingsOf } from '../../src/engine/findings';
-import { knownAfter } from '../../src/engine/record';
+import { inputsAfter } from '../../src/engine/record';
 import { gapsOf, interpretStep, outcomeOfError } from '../../src/engine/step';
 import { loadPlaybook } from '../../src/playbook/load';
 import type { Evidence, Investigation, Step } from '../../src/record/investigation';
@@ -32,8 +32,8 @@ export async function replay(playbookId: string, record: Pick<Investigation, 'su
     let outcome: ReturnType<typeof interpretStep> = { changes: captured };
     if (captured.status === 'done') {
       try {
-        const known = knownAfter(playbook, { subject: record.subject, steps });
-        outcome = interpretStep(step, captured.evidence.map(typed), { ...known, options: step.options });
+        const inputs = inputsAfter(playbook, { subject: record.subject, steps });
+        outcome = interpretStep(step, captured.evidence.map(typed), { ...inputs, options: step.options });
       } catch (error) {
         outcome = outcomeOfError(error);
       }
