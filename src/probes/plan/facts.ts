@@ -22,8 +22,8 @@ type WholeFacts = Partial<Record<keyof typeof wholeFacts, number>>;
 
 /** Both kinds of run are timed by the client, so planning and the round trip cancel out. */
 function transferOf(plain: readonly Evidence[], untimed: readonly Evidence[]): WholeFacts {
-  if (!plain[0] || !untimed[0]) return {};
-  const { rowCount, resultBytes } = JSON.parse(plain[0].output) as { rowCount: number; resultBytes: number };
+  if (!plain[0]?.result || !untimed[0]) return {};
+  const { rowCount, resultBytes } = plain[0].result;
   const typicalMs = (runs: readonly Evidence[]): number =>
     spreadOf(runs.map(({ durationMs }) => durationMs)).median;
   return {
