@@ -185,14 +185,6 @@ test('a cycle between folders is seen where their files have none', () => {
   expect(cyclesIn(betweenFolders(links))).toEqual(['p/a -> p/b -> p/c -> p/a']);
 });
 
-const isInPlan = ([from, to]: readonly [string, string]) =>
-  from.startsWith('plan/') && to.startsWith('plan/');
-
 test('no folders import each other', () => {
-  expect(cyclesIn(betweenFolders(edges.filter((edge) => !isInPlan(edge))))).toEqual([]);
-});
-
-// waste/ imports advice/, cures/ and rewrites/, and each of them imports it.
-test.fails('nor do the subfolders of plan/', () => {
-  expect(cyclesIn(betweenFolders(edges.filter(isInPlan)))).toEqual([]);
+  expect(cyclesIn(betweenFolders(edges))).toEqual([]);
 });

@@ -7,10 +7,10 @@ import { missingIndexes, withRisk } from '../cures/index-proposal';
 import type { ExplainNode } from '../explain';
 import { isJoin } from '../nodes';
 import { asUnion } from '../rewrites/joins';
-import { readsBeneath } from '../waste/reads';
+import { readsBeneath } from '../table-reads';
 import { fromStatistics } from '../waste/selectivity';
 import { count, named } from '../wording';
-import type { Suggestion } from './advisor';
+import type { Suggestion } from '../advisor';
 
 const MANY_ROWS = 10_000;
 const KEPT_PART = 0.01;

@@ -4,7 +4,7 @@ import type { HorizonHolder, Table } from '../catalogue';
 import type { PlanContext } from '../context';
 import type { Cure, Proposal } from '../cures/cure';
 import { mayStopEarly } from '../nodes';
-import { type TableRead, tableReadsOf } from '../waste/reads';
+import { type TableRead, tableReadsOf } from '../table-reads';
 import { bytes, code, count, counted, ms, named, sentences } from '../wording';
 import {
   type Advisor,
@@ -13,7 +13,7 @@ import {
   COSTS_OF_ROWS,
   type Suggestion,
   whyNoBlocks,
-} from './advisor';
+} from '../advisor';
 import { indexWalksIn } from './scans';
 
 const MANY_BLOCKS = 400;

@@ -9,9 +9,9 @@ import type { Proposal } from '../cures/cure';
 import { type ExplainNode, textIn } from '../explain';
 import { tableOf } from '../label';
 import { wasteIn } from '../waste/diagnose';
-import { readsBeneath, relationOf, scopeOf } from '../waste/reads';
+import { readsBeneath, relationOf, scopeOf } from '../table-reads';
 import { code, count, named } from '../wording';
-import { type Advisor, COSTS_OF_PLAN, COSTS_OF_ROWS, type Suggestion } from './advisor';
+import { type Advisor, COSTS_OF_PLAN, COSTS_OF_ROWS, type Suggestion } from '../advisor';
 import { missesIn, stakes, staleTableOf } from './misses';
 
 /** PostgreSQL cuts a longer name short. */

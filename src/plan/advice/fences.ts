@@ -10,10 +10,10 @@ import { missingIndexes, withRisk } from '../cures/index-proposal';
 import { type ExplainNode, textIn } from '../explain';
 import { cteNameOf, inputsOf } from '../nodes';
 import { pathAbove } from '../waste/needs';
-import { readsBeneath, scopeOf } from '../waste/reads';
+import { readsBeneath, scopeOf } from '../table-reads';
 import { fromStatistics } from '../waste/selectivity';
 import { code, count, sentences } from '../wording';
-import { eachNode, type Suggestion } from './advisor';
+import { eachNode, type Suggestion } from '../advisor';
 
 const MANY_ROWS = 5000;
 const KEPT_PART = 0.02;

@@ -6,7 +6,7 @@ import type { ExplainNode } from '../explain';
 import { inputsOf } from '../nodes';
 import { scanInside } from '../waste/inner-scans';
 import { code, count, ms, sentences } from '../wording';
-import { type Advisor, ASK_THE_SERVER, COSTS_OF_WORK, type Suggestion, whyNotRun } from './advisor';
+import { type Advisor, ASK_THE_SERVER, COSTS_OF_WORK, type Suggestion, whyNotRun } from '../advisor';
 
 /** A call that runs no query takes about a microsecond, and one quick lookup some ten. */
 const SLOW_CALL_MS = 0.05;

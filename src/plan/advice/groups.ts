@@ -11,9 +11,9 @@ import { quoteName } from '../label';
 import { isGather, isJoin } from '../nodes';
 import { withFirstOfGroups } from '../rewrites/groups';
 import { orderKeysOf, pathAbove } from '../waste/needs';
-import { scopeOf, type TableRead, tableReadsOf } from '../waste/reads';
+import { scopeOf, type TableRead, tableReadsOf } from '../table-reads';
 import { code, count, sentences } from '../wording';
-import type { Suggestion } from './advisor';
+import type { Suggestion } from '../advisor';
 
 const MANY_ROWS = 10_000;
 /** Each group costs two searches of the index, about as much as a hundred rows of a scan. */

@@ -5,7 +5,7 @@ import type { PlanContext } from '../context';
 import { type ExplainNode, textIn } from '../explain';
 import { STORED_COLUMN_RISK, withStoredColumns } from '../rewrites/stored-columns';
 import { pathAbove } from '../waste/needs';
-import { type TableRead, tableReadsOf } from '../waste/reads';
+import { type TableRead, tableReadsOf } from '../table-reads';
 import { bytes, code, count, counted, named, sentences } from '../wording';
 import {
   type Advisor,
@@ -16,7 +16,7 @@ import {
   type Suggestion,
   whyNoBlocks,
   whyNotRun,
-} from './advisor';
+} from '../advisor';
 import { holderWords, longOpenHolders, releaseWords } from './dead-rows';
 
 /** Fetching one value takes two blocks of the TOAST index and one of the table, at least. */

@@ -3,7 +3,7 @@ import type { Proposal } from '../cures/cure';
 import { bestExisting } from '../cures/index-reach';
 import { type Waste, wasteIn } from '../waste/diagnose';
 import { code, sentences } from '../wording';
-import { type Advisor, COSTS_OF_PLAN, type Suggestion } from './advisor';
+import { type Advisor, COSTS_OF_PLAN, type Suggestion } from '../advisor';
 import { whyCauseIsHidden } from './scans';
 
 function failedBuild(waste: Waste): Suggestion | undefined {

@@ -7,7 +7,7 @@ import { figureOf, type PlanContext } from '../context';
 import { editsBy } from '../rewrites/comparisons';
 import { all, printExpression } from '../../sql/expression';
 import { inStatement } from '../waste/obstacles';
-import { readsBeneath, type TableRead } from '../waste/reads';
+import { readsBeneath, type TableRead } from '../table-reads';
 import { code, count } from '../wording';
 
 const MANY_PARTITIONS = 30;

@@ -5,7 +5,7 @@ import { labelOf } from '../label';
 import { inputsOf, loopsOf, totalRows } from '../nodes';
 import { figureOf, type PlanContext } from '../context';
 import { bytes, count, named } from '../wording';
-import { type Advisor, BLOCK_BYTES, eachNode, type Suggestion, whyNoBlocks, whyNotRun } from './advisor';
+import { type Advisor, BLOCK_BYTES, eachNode, type Suggestion, whyNoBlocks, whyNotRun } from '../advisor';
 
 const KB = 1024;
 const MB = 1024 * KB;

@@ -6,8 +6,8 @@ import type { ExplainNode } from '../explain';
 import { ancestorsOf, cteNameOf, inputsOf, isJoin, isSubplan, mayStopEarly, totalRows } from '../nodes';
 import { wasteIn } from '../waste/diagnose';
 import { pathAbove } from '../waste/needs';
-import { readsBeneath } from '../waste/reads';
-import type { Suggestion } from './advisor';
+import { readsBeneath } from '../table-reads';
+import type { Suggestion } from '../advisor';
 import { hashJoinMs } from './repetition';
 
 const WRONG_BY = 10;

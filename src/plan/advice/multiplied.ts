@@ -11,10 +11,10 @@ import { aliasIn } from '../rewrites/clauses';
 import { withSubqueryAggregates } from '../rewrites/joins';
 import { longListIn, withValues } from '../rewrites/value-lists';
 import { pathAbove, withWorkers } from '../waste/needs';
-import { readsBeneath, type TableRead, tableReadsOf } from '../waste/reads';
+import { readsBeneath, type TableRead, tableReadsOf } from '../table-reads';
 import { fromStatistics } from '../waste/selectivity';
 import { code, count, listed, ms, sentences } from '../wording';
-import { type Advisor, COSTS_OF_PLAN, COSTS_OF_ROWS, type Suggestion, whyNotRun } from './advisor';
+import { type Advisor, COSTS_OF_PLAN, COSTS_OF_ROWS, type Suggestion, whyNotRun } from '../advisor';
 
 const MANY_ROWS = 20_000;
 const MULTIPLIED = 5;

@@ -11,9 +11,9 @@ import { indexCures, withRisk } from '../cures/index-proposal';
 import { quoteName } from '../label';
 import { loneTableIn, only, resolved } from '../rewrites/clauses';
 import { DISTANCE, sortUnderLimit } from '../waste/needs';
-import { type TableRead, tableReadsOf } from '../waste/reads';
+import { type TableRead, tableReadsOf } from '../table-reads';
 import { code, count, sentences } from '../wording';
-import type { Suggestion } from './advisor';
+import type { Suggestion } from '../advisor';
 
 const MANY_ROWS = 10_000;
 const VECTOR_CLASSES: Record<string, string> = { '<->': 'l2', '<=>': 'cosine', '<#>': 'ip', '<+>': 'l1' };

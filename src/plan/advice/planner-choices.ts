@@ -7,7 +7,7 @@ import { type Catalogue } from '../catalogue';
 import { wasteIn } from '../waste/diagnose';
 import { formatFigure } from '../../units';
 import { code, listed, ms, named, sentences } from '../wording';
-import { type Advisor, COSTS_OF_PLAN, type Suggestion } from './advisor';
+import { type Advisor, COSTS_OF_PLAN, type Suggestion } from '../advisor';
 import { whyCauseIsHidden } from './scans';
 
 const FAR_CHEAPER = 3;

@@ -5,9 +5,9 @@ import type { Proposal } from '../cures/cure';
 import { type ExplainNode, textIn } from '../explain';
 import { inputsOf, loopsOf, overLoops, totalRows } from '../nodes';
 import { withNotExists } from '../rewrites/joins';
-import { readsBeneath } from '../waste/reads';
+import { readsBeneath } from '../table-reads';
 import { code, count, named } from '../wording';
-import { type Advisor, COSTS_OF_WORK, eachNode, type Suggestion } from './advisor';
+import { type Advisor, COSTS_OF_WORK, eachNode, type Suggestion } from '../advisor';
 
 const MANY_LOOPS = 1000;
 /** The planner may rightly pick this many index lookups, but no longer cheaply. */

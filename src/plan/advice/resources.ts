@@ -3,7 +3,7 @@ import { buildPlan } from '../build';
 import { labelOf } from '../label';
 import { figureOf } from '../context';
 import { bytes, count, ms, named } from '../wording';
-import { type Advisor, BLOCK_BYTES, eachNode, whyNoBlocks, whyNotRun } from './advisor';
+import { type Advisor, BLOCK_BYTES, eachNode, whyNoBlocks, whyNotRun } from '../advisor';
 
 /** The kernel's cache gives a block in a few microseconds, and storage takes longer. */
 const STORAGE_BLOCK_MS = 0.02;

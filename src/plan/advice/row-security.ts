@@ -9,9 +9,9 @@ import { indexCures, withRisk } from '../cures/index-proposal';
 import { quoteName } from '../label';
 import { STORED_COLUMN_RISK, withStoredColumns } from '../rewrites/stored-columns';
 import { type Waste, wasteIn } from '../waste/diagnose';
-import { type TableRead, tableReadsOf } from '../waste/reads';
+import { type TableRead, tableReadsOf } from '../table-reads';
 import { code, count, ms, sentences } from '../wording';
-import { type Advisor, COSTS_OF_PLAN, type Suggestion } from './advisor';
+import { type Advisor, COSTS_OF_PLAN, type Suggestion } from '../advisor';
 import { whyCauseIsHidden } from './scans';
 
 function forbiddenCondition(waste: Waste, { statement, catalogue }: PlanContext): Suggestion | undefined {

@@ -3,7 +3,7 @@ import { formatFigure } from '../../units';
 import type { PlanContext } from '../context';
 import type { ExplainNode } from '../explain';
 import { count, named } from '../wording';
-import type { Advisor } from './advisor';
+import type { Advisor } from '../advisor';
 
 const SLOW_ROW_NS = 400;
 const MANY_ROWS = 10_000;

@@ -6,7 +6,7 @@ import { groupsIn, textIn } from '../explain';
 import { quoteName } from '../label';
 import { type Inside, scanInside, siteOf } from '../waste/inner-scans';
 import { code, counted, sentences } from '../wording';
-import { type Advisor, COSTS_OF_WORK } from './advisor';
+import { type Advisor, COSTS_OF_WORK } from '../advisor';
 
 /** A foreign key's check takes microseconds when it has an index. */
 const SLOW_TRIGGER_MS = 0.1;

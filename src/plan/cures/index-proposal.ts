@@ -2,7 +2,7 @@
 import { type Catalogue, isStale, type Table } from '../catalogue';
 import type { Condition } from '../conditions/condition';
 import { isImmutable, volatileCallIn } from '../conditions/volatility';
-import type { IndexTarget } from '../waste/reads';
+import type { IndexTarget } from '../table-reads';
 import { code, sentences } from '../wording';
 import { type Cure, isExpression, type Proposal } from './cure';
 import { designIndex, type DesignOptions } from './index-design';

@@ -5,7 +5,7 @@ import type { TextEdit } from '../../sql/rewrite';
 import type { WrittenStatement } from '../../sql/written';
 import { columnOf } from '../catalogue';
 import { quoteName } from '../label';
-import type { TableRead } from '../waste/reads';
+import type { TableRead } from '../table-reads';
 import { aliasIn, loneTableIn, only, resolved, WHERE_ENDS } from './clauses';
 
 export interface FirstOfGroups {

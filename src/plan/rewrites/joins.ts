@@ -7,7 +7,7 @@ import type { Range, WrittenStatement } from '../../sql/written';
 import type { PlanContext } from '../context';
 import { textIn } from '../explain';
 import { quoteName } from '../label';
-import type { TableRead } from '../waste/reads';
+import type { TableRead } from '../table-reads';
 import { aliasIn, JOIN_ENDS, only, WHERE_ENDS } from './clauses';
 
 const ON = wordSet('on using');

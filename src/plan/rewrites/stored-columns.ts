@@ -6,7 +6,7 @@ import { columnOf } from '../catalogue';
 import { normalised, ownColumnsIn } from '../conditions/condition';
 import type { Cure } from '../cures/cure';
 import { quoteName } from '../label';
-import type { TableRead } from '../waste/reads';
+import type { TableRead } from '../table-reads';
 
 const MOST_COLUMNS = 20;
 

@@ -1,6 +1,6 @@
 // Says what was read and what was needed.
 import type { PlanContext } from '../context';
-import { isAppend, readsBeneath, type TableRead } from './reads';
+import { isAppend, readsBeneath, type TableRead } from '../table-reads';
 import { code, count, counted, sentences } from '../wording';
 import type { Need } from './needs';
 

@@ -1,5 +1,5 @@
 // Why a read took so many rows, and what cures it.
-import type { Suggestion } from '../advice/advisor';
+import type { Suggestion } from '../advisor';
 import type { Index } from '../catalogue';
 import { type Condition, flattened } from '../conditions/condition';
 import { once, type PlanContext } from '../context';
@@ -12,7 +12,7 @@ import { code, listed, sentences } from '../wording';
 import { describeWaste } from './describe';
 import { type Need, needsOf } from './needs';
 import { type Obstacle, obstacleTo, withCollations } from './obstacles';
-import { type TableRead, tableReadsOf } from './reads';
+import { type TableRead, tableReadsOf } from '../table-reads';
 import { type Route, routeBy } from './route';
 import { isLeakproof } from './row-security';
 import { selectivityOf } from './selectivity';

@@ -16,7 +16,7 @@ import { isImmutable } from '../conditions/volatility';
 import type { PlanContext } from '../context';
 import { type ExplainNode, textIn } from '../explain';
 import { ancestorsOf, inputsOf, isGather, isJoin, isSubplan, mayStopEarly } from '../nodes';
-import { isAppend, type TableRead } from './reads';
+import { isAppend, type TableRead } from '../table-reads';
 
 export interface Need {
   /** `lookups` is a filter on rows that a join looks up one by one, where it could find the rows itself. */

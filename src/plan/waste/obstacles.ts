@@ -22,7 +22,7 @@ import {
   withoutCast,
 } from '../rewrites/comparisons';
 import { code } from '../wording';
-import type { TableRead } from './reads';
+import type { TableRead } from '../table-reads';
 
 export interface Obstacle {
   condition: Condition;

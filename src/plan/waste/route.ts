@@ -12,7 +12,7 @@ import {
   shapeOfIndex,
 } from '../cures/index-reach';
 import type { Need } from './needs';
-import type { TableRead } from './reads';
+import type { TableRead } from '../table-reads';
 
 export interface Route {
   search: Search;

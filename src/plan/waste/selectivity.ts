@@ -6,7 +6,7 @@ import { type Condition, flattened, functionsIn, type Use } from '../conditions/
 import { functionsNamed, volatileCallIn } from '../conditions/volatility';
 import type { PlanContext } from '../context';
 import { type Need, needsOf } from './needs';
-import { type TableRead, tableReadsOf } from './reads';
+import { type TableRead, tableReadsOf } from '../table-reads';
 
 export type Selectivity = (condition: Condition) => number;
 

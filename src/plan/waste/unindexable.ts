@@ -1,5 +1,5 @@
 // What to say of waste that no new index cures.
-import type { Suggestion } from '../advice/advisor';
+import type { Suggestion } from '../advisor';
 import { type Condition, flattened, functionsIn } from '../conditions/condition';
 import { SUBPLAN } from '../conditions/printed';
 import { functionsNamed, volatileCallIn } from '../conditions/volatility';
@@ -7,7 +7,7 @@ import type { PlanContext } from '../context';
 import type { Route } from './route';
 import { code } from '../wording';
 import type { Need } from './needs';
-import type { TableRead } from './reads';
+import type { TableRead } from '../table-reads';
 
 type Answer = Pick<Suggestion, 'remedies' | 'unproven'>;
 

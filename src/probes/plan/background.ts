@@ -7,7 +7,7 @@ import { type Background, contextOf, type PlanContext, type TableSample } from '
 import type { Explain } from '../../plan/explain';
 import { type Outline, outlineOf } from '../../plan/outline';
 import { withSpans } from '../../plan/spans';
-import { relationOf } from '../../plan/waste/reads';
+import { relationOf } from '../../plan/table-reads';
 import { conditionsToSample } from '../../plan/waste/selectivity';
 import type { Evidence } from '../../record/investigation';
 import type { Plan } from '../../record/plan';

@@ -1,7 +1,7 @@
 // The facts that rules read from a plan.
 import * as z from 'zod';
 import type { Advised } from '../../plan/advice/advise';
-import type { Advisor } from '../../plan/advice/advisor';
+import type { Advisor } from '../../plan/advisor';
 import type { Evidence, Facts } from '../../record/investigation';
 import type { Plan } from '../../record/plan';
 import { spreadOf } from '../../statistics';

@@ -1,7 +1,7 @@
 // What an advisor is, and what it gives back.
-import type { PlanContext } from '../context';
-import type { Proposal } from '../cures/cure';
-import type { ExplainNode } from '../explain';
+import type { PlanContext } from './context';
+import type { Proposal } from './cures/cure';
+import type { ExplainNode } from './explain';
 
 export interface Suggestion {
   node?: ExplainNode;
