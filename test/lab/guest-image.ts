@@ -3,23 +3,47 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { cached } from './cache';
+import { condaPackage } from './conda';
 import { IS_ROOT, runProgram } from './processes';
 
-const RECIPE = path.join(import.meta.dirname, 'image', 'build.sh');
+export const imageFile = (name: string): string => path.join(import.meta.dirname, 'image', name);
 
 /** The folder with the guest's `disk`, `kernel` and `initramfs`, built on first use. */
 export async function guestImage(): Promise<string> {
-  const key = createHash('sha256')
-    .update(await readFile(RECIPE))
-    .digest('hex');
-  return cached(`guest-${key.slice(0, 12)}`, build, IS_ROOT ? undefined : removeSubordinateFiles);
+  return cached(
+    `guest-${await hashOf('build.sh')}`,
+    (folder) => build('sh', 'build.sh', folder),
+    IS_ROOT ? undefined : removeSubordinateFiles,
+  );
 }
 
-async function build(folder: string): Promise<void> {
+/** The same with Docker and Podman in place of PostgreSQL. Their images wait in /images. */
+export async function enginesImage(): Promise<string> {
+  return cached(`engines-${await hashOf('build.sh', 'build-engines.sh')}`, (folder) =>
+    build('bash', 'build-engines.sh', folder),
+  );
+}
+
+export async function kubernetesDisk(): Promise<string> {
+  const folder = await cached(`kubernetes-${await hashOf('build-kubernetes.sh')}`, async (folder) => {
+    // 1.30 suits Debian 12's containerd 1.6 and etcd 3.4.
+    const packages = ['server', 'client'].map((part) => condaPackage(`kubernetes-${part}`, '1.30'));
+    await build('bash', 'build-kubernetes.sh', folder, ...(await Promise.all(packages)));
+  });
+  return path.join(folder, 'disk');
+}
+
+export async function hashOf(...recipes: string[]): Promise<string> {
+  const hash = createHash('sha256');
+  for (const recipe of recipes) hash.update(await readFile(imageFile(recipe)));
+  return hash.digest('hex').slice(0, 12);
+}
+
+async function build(shell: string, recipe: string, folder: string, ...args: string[]): Promise<void> {
   await mkdir(folder);
   // A mount namespace of its own, so that a build cut short leaves nothing mounted in the cache.
   const isolated = IS_ROOT ? ['unshare', '--mount'] : [];
-  await runProgram('env', [...isolated, 'sh', RECIPE, folder], { cwd: folder });
+  await runProgram('env', [...isolated, shell, imageFile(recipe), folder, ...args], { cwd: folder });
 }
 
 /** An ordinary user's half-built system can be deleted only from the user namespace that made it. */

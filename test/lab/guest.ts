@@ -6,14 +6,15 @@ import { quote } from '../../src/target/quote';
 import { guestImage } from './guest-image';
 import { openGuestShell, type ScriptResult } from './guest-shell';
 import { acquireLock } from './lock';
+import { LAB_PASSWORD } from './password';
 import { freePort, runProgram, waitUntilReady } from './processes';
 import { boot, type BootOptions } from './qemu';
 import { scratchFolder } from './scratch';
 import { queryOnce, settingLines, type Sql } from './sql';
 import { writeSshFiles } from './ssh-keys';
 
-/** `admin` has sudo without a password, and `plain` has none. */
-export type GuestUser = 'root' | 'admin' | 'plain';
+/** `admin` has sudo without a password, and `plain` has none. `developer` has only Docker, where that is installed. */
+export type GuestUser = 'root' | 'admin' | 'plain' | 'developer';
 
 /** Tells the kernel a wrong TSC rate, so that its watchdog sees the drift and falls back to hpet. */
 export const TSC_DEMOTION: BootOptions = {
@@ -58,7 +59,14 @@ const GUEST_LOCK = '/tmp/pgplumb-guest.lock';
 const CLOCKSOURCE = '/sys/devices/system/clocksource/clocksource0/current_clocksource';
 
 export async function startGuest(options: BootOptions = {}): Promise<Guest> {
-  const image = await guestImage();
+  const guest = await startImage(await guestImage(), options);
+  // SCRAM would slow each connection under emulation.
+  const setPassword = `SET password_encryption = md5; ALTER ROLE postgres PASSWORD '${LAB_PASSWORD}'`;
+  await guest.run('/usr/lib/postgresql/15/bin/psql -U postgres -Xq', setPassword);
+  return guest;
+}
+
+export async function startImage(image: string, options: BootOptions): Promise<Guest> {
   const cleanups = [await acquireLock(GUEST_LOCK)];
   const stop = async () => {
     for (const cleanup of cleanups.splice(0).reverse()) await cleanup();

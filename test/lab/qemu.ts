@@ -1,6 +1,7 @@
 // Boots the guest's image under software emulation, with no way out to the network.
 import { copyFile, mkdir } from 'node:fs/promises';
 import path from 'node:path';
+import { imageFile } from './guest-image';
 import { type Program, runProgram, startProgram, waitUntilReady } from './processes';
 import type { SshFiles } from './ssh-keys';
 
@@ -13,6 +14,12 @@ export interface BootOptions {
   cgroup?: 'v1' | 'v2';
   /** `watched` lets the kernel's watchdog judge the TSC, which on a busy host it may find wanting. */
   tsc?: 'reliable' | 'watched';
+  /** The script in image/ that init starts. */
+  service?: 'lab-postgres' | 'lab-engines';
+  /** Read-only, as /dev/vdb. */
+  secondDisk?: string;
+  /** Writes reach the image's own disk. */
+  persistent?: boolean;
 }
 
 export interface Machine {
@@ -23,17 +30,20 @@ export interface Machine {
   postgresPort: number;
 }
 
-const BOOT_TIMEOUT_MS = 300_000;
+const BOOT_TIMEOUT_MS = 600_000;
+const SCRIPTS = ['lab-postgres', 'lab-engines', 'lab-kubernetes'];
 
 export async function boot(machine: Machine, options: BootOptions): Promise<Program> {
   const { cpu = 'qemu64', cpus = 2, memoryMb = 1024, cgroup = 'v2', tsc = 'reliable' } = options;
+  const { service = 'lab-postgres', secondDisk, persistent } = options;
+  const writes = persistent ? 'cache=unsafe' : 'snapshot=on';
   const kernelArgs = [
     'console=ttyS0 quiet panic=-1',
     // Self-tests that are slow under emulation, or fail when the host is busy.
     'no_timer_check cryptomgr.notests',
     // At random addresses, each program would be translated anew every time that it starts: four times slower.
     'norandmaps',
-    `lab_cgroup=${cgroup}`,
+    `lab_cgroup=${cgroup} lab_service=${service}`,
     ...(tsc === 'reliable' ? ['tsc=reliable', ...(await trueTscRate(machine))] : []),
     ...(options.kernelArgs ?? []),
   ];
@@ -44,7 +54,8 @@ export async function boot(machine: Machine, options: BootOptions): Promise<Prog
     ...['-cpu', cpu, '-smp', String(cpus), '-m', String(memoryMb)],
     ...['-kernel', path.join(machine.image, 'kernel'), '-initrd', await writeInitramfs(machine)],
     ...['-append', kernelArgs.join(' ')],
-    ...['-drive', `file=${path.join(machine.image, 'disk')},format=raw,if=virtio,snapshot=on`],
+    ...['-drive', `file=${path.join(machine.image, 'disk')},format=raw,if=virtio,${writes}`],
+    ...(secondDisk ? ['-drive', `file=${secondDisk},format=raw,if=virtio,readonly=on`] : []),
     ...['-netdev', `user,id=lab,restrict=on,ipv6=off,${forwards}`],
     ...['-device', 'virtio-net-pci,netdev=lab,romfile='],
   ]);
@@ -65,8 +76,8 @@ async function writeInitramfs({ image, folder, keys }: Machine): Promise<string>
   const overlay = path.join(folder, 'overlay');
   await mkdir(path.join(overlay, 'lab'), { recursive: true });
   const sources = {
-    init: path.join(import.meta.dirname, 'image', 'init.sh'),
-    'lab/lab-postgres': path.join(import.meta.dirname, 'image', 'lab-postgres.sh'),
+    init: imageFile('init.sh'),
+    ...Object.fromEntries(SCRIPTS.map((name) => [`lab/${name}`, imageFile(`${name}.sh`)])),
     'lab/host_key': keys.hostKey,
     'lab/authorized_keys': keys.authorizedKeys,
   };

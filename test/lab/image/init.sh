@@ -25,7 +25,7 @@ ln -s fd/0 /disk/dev/stdin
 ln -s fd/1 /disk/dev/stdout
 ln -s fd/2 /disk/dev/stderr
 
-# The kernel passes lab_cgroup from its command line.
+# The kernel passes lab_cgroup and lab_service from its command line.
 if [ "${lab_cgroup-}" = v1 ]; then
   attach tmpfs /sys/fs/cgroup mode=755
   for controllers in cpu,cpuacct memory blkio cpuset; do
@@ -44,8 +44,8 @@ ip link set eth0 up
 ip address add 10.0.2.15/24 dev eth0
 
 mkdir -m 755 /disk/run/sshd /disk/run/postgresql
-cp /lab/lab-postgres /disk/usr/local/sbin/
-chmod 755 /disk/usr/local/sbin/lab-postgres
+cp /lab/lab-* /disk/usr/local/sbin/
+chmod 755 /disk/usr/local/sbin/lab-*
 cp /lab/host_key /lab/authorized_keys /disk/etc/ssh/
 chmod 600 /disk/etc/ssh/host_key
 chmod 644 /disk/etc/ssh/authorized_keys
@@ -60,7 +60,7 @@ sed -i /pam_motd/d /disk/etc/pam.d/sshd
 
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 exec /bin/busybox switch_root /disk /bin/sh -ec '
-  lab-postgres start &
+  $lab_service start &
   /usr/sbin/sshd -E /var/log/sshd.log
   wait $!
   echo lab is ready

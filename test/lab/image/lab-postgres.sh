@@ -27,7 +27,8 @@ join_cgroup() {
 start() {
   cgroup=${1:-postgres}
   printf "listen_addresses = '*'\nssl = off\n%s\n" "${2-}" >"$config/conf.d/lab.conf"
-  printf 'local all all trust\nhost all all all trust\n' >"$config/pg_hba.conf"
+  # What comes through the forwarded port may be anyone on the machine.
+  printf 'local all all trust\nhost all all 127.0.0.1/32 trust\nhost all all ::1/128 trust\nhost all all all md5\n' >"$config/pg_hba.conf"
   shift $(($# < 2 ? $# : 2))
   chown postgres:postgres /run/postgresql
   cd /
