@@ -5,9 +5,10 @@ import { TICK_MS } from '../../parsers/proc-pid-stat';
 import { codeSpan } from '../../record/prose';
 import { sh } from '../../target/quote';
 import { formatFigure } from '../../units';
-import { keepCommand, requireEvidence } from '../../sampling/evidence';
+import { ifAvailable, keepCommand, requireEvidence } from '../../sampling/evidence';
+import { isPostgres, keepProcess, processOf } from '../../sampling/process';
+import { containerIdIn, describeContainer, keepContainerNames } from '../host/container-names';
 import { defineProbe } from '../probe';
-import { isPostgres } from '../../sampling/process';
 
 /** Less than this share of one CPU keeps nobody waiting. */
 const NOTABLE_PERCENT = 10;
@@ -25,6 +26,23 @@ look() { cat /proc/uptime /proc/[0-9]*/stat 2>/dev/null; }
   echo "$ticks $span $pid $(grep -Es '^0::|[:,]cpu[:,]' /proc/$pid/cgroup | head -n 1 | cut -d: -f3- | tr ' ' _ | grep . || echo -) $rest"
 done`;
 
+interface User {
+  pid: string;
+  cgroup: string;
+  name: string;
+  threads: number;
+  percent: number;
+}
+
+function usersIn(output: string): User[] {
+  return [...output.matchAll(/^(\d+) (\d+) (\d+) (\S+) (\d+) (.*)$/gm)]
+    .map(([, ticks, span, pid = '', cgroup = '', threads, name = '']) => {
+      const percent = (100 * Number(ticks) * TICK_MS) / Math.max(10, Number(span) * 10);
+      return { pid, cgroup, name, threads: Number(threads), percent };
+    })
+    .filter(({ percent }) => percent >= NOTABLE_PERCENT);
+}
+
 export const cpuUsers = defineProbe({
   id: 'cpu-users',
   impact: 'reads',
@@ -34,29 +52,26 @@ export const cpuUsers = defineProbe({
   pace: 'timed',
   facts: z.object({
     busiestProcesses: z.array(z.string()).describe('Up to three that use a notable share of a CPU, in words'),
-    busiestIsPostgres: z.boolean().describe("The first is one of PostgreSQL's"),
+    busiestIsPostgres: z.boolean().describe("The first is one of PostgreSQL's, and in no other container"),
   }),
 
   async collect(context) {
     const host = await context.target.host();
     if (!host.tools.has('awk'))
       throw new Unavailable(`awk is not installed on ${host.name}. Install it to list who uses the CPUs.`);
-    await keepCommand(context, 'processes', { script: SCRIPT });
+    const { output } = await keepCommand(context, 'processes', { script: SCRIPT });
+    const cgroups = usersIn(output).map(({ cgroup }) => cgroup);
+    if (!cgroups.some(containerIdIn)) return;
+    // Another container's PostgreSQL is a neighbour like any other.
+    await Promise.all([keepContainerNames(context, cgroups), ifAvailable(() => keepProcess(context))]);
   },
 
   interpret(evidence, { subject }) {
-    const lines = requireEvidence(evidence, 'processes').output.matchAll(
-      /^(\d+) (\d+) (\d+) (\S+) (\d+) (.*)$/gm,
-    );
-    const users = [...lines]
-      .map(([, ticks, span, pid = '', cgroup = '', threads, name = '']) => {
-        const percent = (100 * Number(ticks) * TICK_MS) / Math.max(10, Number(span) * 10);
-        return { pid, cgroup, name, threads: Number(threads), percent };
-      })
-      .filter(
-        ({ pid, percent }) =>
-          percent >= NOTABLE_PERCENT && !('pid' in subject && subject.pid === Number(pid)),
-      );
+    const server = processOf(evidence);
+    const watched = 'pid' in subject ? (server?.pid ?? subject.pid) : undefined;
+    const users = usersIn(requireEvidence(evidence, 'processes').output)
+      .filter(({ pid }) => Number(pid) !== watched)
+      .map((user) => ({ ...user, container: describeContainer(evidence, user.cgroup) }));
     const [busiest] = users;
     if (!busiest) {
       const text =
@@ -68,10 +83,12 @@ export const cpuUsers = defineProbe({
         busiestProcesses: users
           .slice(0, 3)
           .map(
-            ({ name, pid, percent }) =>
-              `${codeSpan(name)} (PID ${pid}, ${formatFigure(percent, 'percent')} of a CPU)`,
+            ({ name, container, pid, percent }) =>
+              `${codeSpan(name)}${container ? ` in ${container}` : ''} (PID ${pid}, ${formatFigure(percent, 'percent')} of a CPU)`,
           ),
-        busiestIsPostgres: isPostgres(busiest.name),
+        busiestIsPostgres:
+          isPostgres(busiest.name) &&
+          (!server || containerIdIn(server.cgroup) === containerIdIn(busiest.cgroup)),
       },
       blocks: [
         {
@@ -82,9 +99,15 @@ export const cpuUsers = defineProbe({
             { label: 'PID' },
             { label: 'Of one CPU', unit: 'percent' },
             { label: 'Threads', unit: 'count' },
-            { label: 'Cgroup' },
+            { label: 'Container or cgroup' },
           ],
-          rows: users.map(({ name, pid, percent, threads, cgroup }) => [name, pid, percent, threads, cgroup]),
+          rows: users.map(({ name, pid, percent, threads, cgroup, container }) => [
+            name,
+            pid,
+            percent,
+            threads,
+            container?.replaceAll('`', '') ?? cgroup,
+          ]),
         },
       ],
     };

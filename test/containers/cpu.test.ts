@@ -1,0 +1,44 @@
+// Who takes the CPU: never pgplumb itself, and a neighbour by its container's name.
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { factsIn, findingIn, investigate, problemsIn } from '../investigate';
+import { STATEMENTS } from '../lab/faults/server';
+import { Server, sharedGuest } from './server';
+
+const guest = sharedGuest();
+
+describe.each([
+  ['from the host', 'pg:debian', false],
+  ['from inside', 'pg:debian', true],
+  ['from inside, with busybox', 'pg:busybox', true],
+])('measured %s', (_, image, distant) => {
+  test('one process under --cpus 1 is not called throttled', async () => {
+    const server = await Server.start(guest, 'one-cpu', '--cpus 1', image);
+    onTestFinished(async () => void (await guest.run('docker rm -fv one-cpu')));
+    if (distant) await server.makeDistant();
+    for (const statement of [STATEMENTS.compute, STATEMENTS.longCompute]) {
+      for (const playbook of ['triage', 'cpu-scheduling']) {
+        const record = await investigate(playbook, statement, server.target());
+        const { cpuQuota, cpuThrottledMs, wallMs } = factsIn(record);
+        console.log(playbook, cpuThrottledMs, wallMs, problemsIn(record));
+        expect.soft(cpuQuota).toBe(1);
+        expect
+          .soft(findingIn(record, 'cpu-throttled').verdict, `${cpuThrottledMs} of ${wallMs} ms`)
+          .toBe('ruled-out');
+        expect.soft(problemsIn(record)).not.toContain('cpu-contention');
+      }
+    }
+  });
+});
+
+test("busy neighbours are named by container, and another container's PostgreSQL is one", async () => {
+  const server = await Server.start(guest, 'shop-db', '--cpu-shares 256');
+  await Server.start(guest, 'reports-db');
+  const busy = `for query in 1 2 3 4; do psql -U postgres -c "DO 'BEGIN LOOP END LOOP; END'" & done; wait`;
+  await guest.run('docker exec -d reports-db sh -c "$(cat)"', busy);
+  const record = await investigate('cpu-scheduling', STATEMENTS.longCompute, server.target('developer'));
+  expect(problemsIn(record)[0]).toBe('cpu-contention');
+  expect(findingIn(record, 'cpu-contention').message).toContain(
+    '`postgres` in the container `reports-db` (PID',
+  );
+  expect(factsIn(record).busiestIsPostgres).toBe(false);
+});

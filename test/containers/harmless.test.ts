@@ -1,0 +1,55 @@
+// However a run ends, a postmaster that is PID 1 finds no orphan to take for a crash.
+import { beforeAll, describe, expect, test } from 'vitest';
+import { diagnose } from '../../src/engine/doctor';
+import { builtInPlaybooks } from '../../src/playbook/load';
+import { AGREEABLE, investigate, STORY_QUERY } from '../investigate';
+import { endsHarmlessly } from './endings';
+import { PATIENTLY, RESTART, Server, sharedGuest } from './server';
+
+const guest = sharedGuest();
+
+/** The host's own, which Docker's defaults then deny. */
+const WITH_TRACERS = [
+  ...['perf', 'strace'].map((tool) => `-v /usr/bin/${tool}:/usr/bin/${tool}:ro`),
+  '-v /usr/lib/x86_64-linux-gnu:/host:ro -e LD_LIBRARY_PATH=/host',
+].join(' ');
+
+describe.each([
+  { where: 'from the host, as root', user: 'root', perf: /^perf works/ },
+  { where: 'from the host, without sudo', user: 'developer', perf: /needs root/ },
+  { where: 'inside, where perf is denied', flags: WITH_TRACERS, distant: true, perf: /could not trace/ },
+  { where: 'inside, with busybox and no perl', image: 'pg:busybox', distant: true, perf: /is not used/ },
+])('$where', ({ where, user, flags, image, distant, perf }) => {
+  let server: Server;
+  beforeAll(async () => {
+    server = await Server.start(guest, where.replace(/\W+/g, '-'), flags, image);
+    if (distant) await server.makeDistant();
+    return () => guest.run(`docker rm -fv ${server.name}`);
+  });
+
+  test('Doctor', async () => {
+    const signal = new AbortController().signal;
+    const { checks, target } = await diagnose(server.target(user), { prompts: AGREEABLE, signal });
+    expect(target.containerHost).toBe(distant ? undefined : guest.alias);
+    expect(checks.find(({ id }) => id === 'perf')?.detail).toMatch(perf);
+    await server.expectNoRestart();
+  });
+
+  test('every playbook', async () => {
+    for (const { id, subjects } of await builtInPlaybooks()) {
+      const subject = subjects.includes('statement') ? STORY_QUERY : ({ kind: 'host', seconds: 1 } as const);
+      const { status, failure, steps } = await investigate(id, subject, server.target(user));
+      const failed = steps.filter((step) => step.status === 'failed');
+      expect.soft({ id, status, failure, failed }).toEqual({ id, status: 'done', failed: [] });
+    }
+    await server.expectNoRestart();
+  });
+
+  endsHarmlessly(() => server, user);
+});
+
+test('an orphan that is killed carelessly does show in the log', async () => {
+  const server = await Server.start(guest, 'careless');
+  await guest.run(`docker exec careless sh -c 'kill $(sleep 100 >/dev/null & echo $!)'`);
+  await expect.poll(() => server.log(), PATIENTLY).toMatch(RESTART);
+});
