@@ -4,9 +4,7 @@ import { CPU_FILES } from '../parsers/cgroup-cpu';
 import { IO_FILES } from '../parsers/cgroup-io';
 import { MEMORY_FILES } from '../parsers/cgroup-memory';
 import { parseCounters } from '../parsers/counters';
-import { parsePidStat } from '../parsers/proc-pid-stat';
 import type { Evidence } from '../record/investigation';
-import { sum } from '../statistics';
 import { sh } from '../target/quote';
 import type { Host } from '../target/target';
 import { COUNTER_SAMPLES } from './counter-log';
@@ -14,14 +12,13 @@ import { counterSampleScript, pathsToSample, startCounterSamplerBySql } from './
 import { commandEvidence, findEvidence, ifAvailable } from './evidence';
 import { hostFilesOf, keepHostFiles } from './host-files';
 import type { Context } from './context';
+import { awaitFreshQuota, ownCostOf, ownCostPaths, READING_BACKEND } from './own-cost';
 import { cgroupPaths, processOf, type Process } from './process';
 import { SamplerOutput } from './sampler-output';
 import { samplerScript } from './task-samples';
 import type { Counters, Files } from './timeline';
 
 const NAME = 'counters';
-/** By SQL alone, the backend that reads the files and takes the samples. */
-const WATCHER = '/proc/self/stat';
 const DIVIDER = 'AFTER';
 const HOST_FILES = [
   'uptime',
@@ -56,12 +53,14 @@ export async function startCountersByShell(
   host: Host,
   { process, sample, backendPid }: Watch,
 ): Promise<() => Promise<void>> {
-  const sampled = pathsToSample(context, pathsFor(process));
+  const paths = [...pathsFor(process), ...(await ownCostPaths(context, host, process))];
+  const sampled = pathsToSample(context, paths);
   const output = new SamplerOutput(sampled);
   const job = await host.start({
     onOutput: output.add,
     script: sh`
-counters() { grep -Hsv -e '^intr' -e '^softirq' ${pathsFor(process)}; }
+counters() { grep -Hsv -e '^intr' -e '^softirq' ${paths}; }
+${awaitFreshQuota(process)}
 counters
 ${samplerScript(sample ? process : undefined, backendPid, counterSampleScript(sampled))}
 times; echo ${DIVIDER}; counters; true`,
@@ -82,7 +81,7 @@ times; echo ${DIVIDER}; counters; true`,
 }
 
 export async function startCountersBySql(context: Context, { process }: Watch): Promise<() => Promise<void>> {
-  let paths = [WATCHER, ...pathsFor(process)];
+  let paths = [READING_BACKEND, ...pathsFor(process)];
   await keepHostFiles(context, 'before', paths).catch((error: unknown) => {
     if (!(error instanceof Unavailable)) throw error;
     // One unreadable file fails the query, and these are there but unreadable while PSI is off.
@@ -115,35 +114,19 @@ export function pageBytesOf(files: Files): number {
   return [16_384, 65_536].find((size) => Math.abs(ratio / size - 1) < 0.1) ?? 4096;
 }
 
-/** From `times`, which prints the shell's and its children's: `0m0.012000s 0m0.004000s`. */
-function shellCpuMsOf(evidence: readonly Evidence[]): number {
-  const times = (shellSamplesOf(evidence)?.match(/^\d+m[\d.]+s \d+m[\d.]+s$/gm) ?? []).join(' ');
-  return sum(
-    [...times.matchAll(/(\d+)m([\d.]+)s/g)].map(
-      ([, minutes, seconds]) => (Number(minutes) * 60 + Number(seconds)) * 1000,
-    ),
-  );
-}
-
-function backendCpuMsOf(before: Files, after: Files): number {
-  const [first = '', last = ''] = [before.get(WATCHER), after.get(WATCHER)];
-  // Behind a pooler, two backends may have answered.
-  if (parseInt(first, 10) !== parseInt(last, 10)) return 0;
-  return (parsePidStat(last)?.cpuMs ?? 0) - (parsePidStat(first)?.cpuMs ?? 0);
-}
-
 export function countersOf(evidence: readonly Evidence[], wallMs: number): Counters | undefined {
   const [before, after] = readingsOf(evidence);
   if (!before.has('/proc/stat') || !after.has('/proc/stat')) return undefined;
   const uptimeMs = (files: Files): number => parseFloat(files.get('/proc/uptime') ?? '0') * 1000;
+  const process = processOf(evidence);
   const windowMs = Math.max(wallMs, uptimeMs(after) - uptimeMs(before));
   return {
-    process: processOf(evidence),
+    process,
     before,
     after,
     windowMs,
     pageBytes: pageBytesOf(before),
-    watcherCpuMs: shellCpuMsOf(evidence) + backendCpuMsOf(before, after),
+    ...ownCostOf(before, after, shellSamplesOf(evidence), process),
   };
 }
 

@@ -4,6 +4,7 @@
 //   812.40 main 733 R 12 3 151904211 2210930 0
 //   812.44 worker 741 D 1 0 9920114 80113 balance_dirty_pages
 import { sh, type Script } from '../target/quote';
+import { QUOTA_DEBT } from './own-cost';
 import type { Process } from './process';
 import { COUNTER_PAUSE_MS, RAMP_DIVISOR, TASK_PAUSE_MS } from './rate';
 
@@ -56,13 +57,15 @@ sample() {
   ${process && backendPid !== undefined ? findWorkers(process, backendPid) : sh`:`}
   ${counters}
 } 2>/dev/null
+${QUOTA_DEBT}
 (
   trap 'stop=1' TERM
   sample; began=\${now%.*}\${now#*.}
   echo READY
   until [ "$stop" ]; do
-    ramp=$(( (\${now%.*}\${now#*.} - began) * 10 / ${RAMP_DIVISOR} + ${first} ))
-    ms=$(( (ramp < ${steady} ? ramp : ${steady}) + 2 * threads + 1000 ))
+    elapsed=$(( (\${now%.*}\${now#*.} - began) * 10 )); debt $elapsed
+    ramp=$(( elapsed / ${RAMP_DIVISOR} + ${first} ))
+    ms=$(( (ramp < ${steady} ? ramp : ${steady}) + 2 * threads + debt + 1000 ))
     sleep "$((ms / 1000 - 1)).$((ms % 1000 / 100))$((ms % 100 / 10))" &
     wait $! || { [ "$stop" ] && kill $! || sleep 1; wait; } 2>/dev/null
     [ "$stop" ] || sample

@@ -11,8 +11,10 @@ export interface Counters {
   /** From one reading to the other, which is a little longer than the workload. */
   windowMs: number;
   pageBytes: number;
-  /** CPU time that the watching shell or backend itself took. */
+  /** CPU time that the watching shell and backend took. */
   watcherCpuMs: number;
+  /** The part of it that was spent in the watched process's cgroup. */
+  watcherQuotaMs: number;
 }
 
 export interface Span {

@@ -19,7 +19,6 @@ describe.each([
       for (const playbook of ['triage', 'cpu-scheduling']) {
         const record = await investigate(playbook, statement, server.target());
         const { cpuQuota, cpuThrottledMs, wallMs } = factsIn(record);
-        console.log(playbook, cpuThrottledMs, wallMs, problemsIn(record));
         expect.soft(cpuQuota).toBe(1);
         expect
           .soft(findingIn(record, 'cpu-throttled').verdict, `${cpuThrottledMs} of ${wallMs} ms`)

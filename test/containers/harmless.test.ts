@@ -24,7 +24,7 @@ describe.each([
   beforeAll(async () => {
     server = await Server.start(guest, where.replace(/\W+/g, '-'), flags, image);
     if (distant) await server.makeDistant();
-    return () => guest.run(`docker rm -fv ${server.name}`);
+    return () => server.remove();
   });
 
   test('Doctor', async () => {

@@ -29,6 +29,8 @@ export function sharedGuest(): Guest {
 }
 
 export class Server {
+  private isDistant = false;
+
   constructor(
     readonly guest: Guest,
     readonly engine: 'docker' | 'podman' | 'kubectl',
@@ -58,13 +60,19 @@ export class Server {
     return { name, ssh, sshConfig, ...way };
   }
 
-  async ready() {
+  async ready(): Promise<this> {
     await vi.waitFor(() => this.sql('SELECT 1'), PATIENTLY);
-    return this;
+    // A pod that was restarted or replaced has new mounts.
+    return this.isDistant ? this.makeDistant() : this;
   }
 
   async sql(text: string) {
     return (await this.guest.run(`${this.prefix} psql -U postgres -XAtq -v ON_ERROR_STOP=1`, text)).trim();
+  }
+
+  async remove() {
+    const removal = { docker: 'rm -fv', podman: 'rm -fv -t 0', kubectl: 'delete pod' }[this.engine];
+    await this.guest.run(`${this.engine} ${removal} ${this.name}`);
   }
 
   log() {
@@ -97,6 +105,7 @@ export class Server {
     const script =
       'echo distant >/tmp/boot; /tmp/busybox mount --bind /tmp/boot /proc/sys/kernel/random/boot_id';
     const pid = await this.pid();
+    this.isDistant = true;
     await this.guest.run(`cp /bin/busybox /proc/${pid}/root/tmp/
       nsenter --target ${pid} --mount --pid --root --wd sh -ec ${quote(script)}`);
     return this;

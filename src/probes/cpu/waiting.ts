@@ -105,8 +105,10 @@ export function readCpu(
   const holder = quota && holderOf(quota.folder, counters.process, 'cpu');
   // The kernel adds throttled time up over the CPUs, so the periods bound it too.
   const stoppedMs = quota ? Math.min(quota.throttledMs, quota.throttledPeriods * quota.periodMs) : 0;
-  const throttledMs = Math.min(stoppedMs, main ? budget.runQueue + hiddenMs : wallMs);
-  const queuedMs = Math.max(0, budget.runQueue - throttledMs);
+  const heldMs = Math.min(stoppedMs, main ? budget.runQueue + hiddenMs : wallMs);
+  // Under a quota of half a CPU, each millisecond that pgplumb spends there holds the subject up for two.
+  const throttledMs = Math.max(0, heldMs - counters.watcherQuotaMs / (quota?.quota ?? 1));
+  const queuedMs = Math.max(0, budget.runQueue - heldMs);
   // A quota that cannot be read also fills the run queue, and the host's figure counts every throttled cgroup.
   // There, waiting means contention only while the CPUs are full.
   const crowded = busyMs >= FULL_SHARE * counters.windowMs * use.count || (main && !hidesParents(counters));

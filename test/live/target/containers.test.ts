@@ -3,8 +3,10 @@ import os from 'node:os';
 import { describe, expect, test } from 'vitest';
 import { Unavailable } from '../../../src/errors';
 import { requireTool } from '../../../src/probes/tracers';
+import { redact } from '../../../src/record/redact';
 import { sh } from '../../../src/target/quote';
 import type { Target } from '../../../src/target/target';
+import { factsIn, investigate } from '../../investigate';
 import { innerPid, replacing, startPostgresContainer, writeEngineCommands } from '../../lab/container';
 import { startPostgres } from '../../lab/postgres';
 import { findProgram, IS_ROOT, runProgram } from '../../lab/processes';
@@ -96,6 +98,26 @@ describe.skipIf(!IS_ROOT)('containers (needs root, to make namespaces)', () => {
     expect((await host.container!.run({ script: sh`cat /proc/1/comm` })).output).toBe('postgres\n');
     expect(await host.pidOfProcess(1)).toBe(published.pid);
     await expect(host.pidOfProcess(99_999)).rejects.toMatchObject(failure('input', /no process 99999 in/));
+  });
+
+  test("the host's name is in no redacted record, and a playbook's file is still the container's", async () => {
+    const playbook = `${sshd.dir}/init.yaml`;
+    await writeFile(
+      playbook,
+      `id: init
+title: Init
+summary: Reads PID 1's name.
+subjects: [statement]
+steps:
+  - { id: init, question: What is PID 1?, why: To tell., howToRead: Read it., probe: file,
+      with: { path: /proc/1/comm, facts: { init: string } } }
+rules: []`,
+    );
+    const target = { name: 'db', exec: published.prefix, db: published.url };
+    const record = await investigate(playbook, 'select 1', target);
+    expect(factsIn(record).init).toBe('postgres');
+    expect(record.target?.containerHost).toBe(os.hostname());
+    expect(redact(record).target?.containerHost).not.toBe(os.hostname());
   });
 
   test("Ubuntu's perf without the running kernel's build counts as missing, and its package is named", async () => {

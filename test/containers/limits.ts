@@ -1,0 +1,96 @@
+// Four faults that a container's limits cause, for any engine: each is found, and cured by its remedy as printed.
+import { expect, onTestFinished, test } from 'vitest';
+import type { Investigation } from '../../src/record/investigation';
+import { findingIn, investigate, problemsIn } from '../investigate';
+import { STATEMENTS } from '../lab/faults/server';
+import type { Server } from './server';
+
+export interface Limits {
+  cpus?: number;
+  memoryMb?: number;
+  /** Every engine gives 64 MB unless told otherwise. */
+  shmMb?: number;
+}
+
+const AMPLE: Limits = { cpus: 2, memoryMb: 1024, shmMb: 256 };
+
+export const SHM_JOIN = 'SELECT count(*) FROM orders AS a JOIN orders AS b USING (id) WHERE a.note = b.note';
+
+const FAULTS = [
+  { finding: 'shm-too-small', playbook: 'shared-memory', limits: {}, statement: SHM_JOIN },
+  {
+    finding: 'cpu-throttled',
+    playbook: 'cpu-scheduling',
+    limits: { cpus: 0.4 },
+    statement: STATEMENTS.longCompute,
+  },
+  {
+    finding: 'memory-reclaim',
+    playbook: 'memory-pressure',
+    limits: { memoryMb: 80 },
+    statement: STATEMENTS.scan,
+  },
+  {
+    finding: 'oom-kill',
+    playbook: 'memory-pressure',
+    limits: { memoryMb: 256 },
+    statement: "SELECT octet_length(string_agg(note || note, '')) FROM orders",
+  },
+];
+
+export function engineFlags({ cpus, memoryMb, shmMb }: Limits) {
+  const flags = [
+    cpus && `--cpus ${cpus}`,
+    memoryMb && `--memory ${memoryMb}m`,
+    shmMb && `--shm-size ${shmMb}m`,
+  ];
+  return flags.filter(Boolean).join(' ');
+}
+
+/** The first that has code, which is the one to use. */
+export async function applyRemedy(server: Server, record: Investigation, finding: string) {
+  const code = findingIn(record, finding).remedies.find((remedy) => remedy.code)?.code;
+  expect(code).toContain(server.name);
+  console.log(code);
+  await server.guest.run(code!);
+}
+
+/** Ids with their headlines, so that a failure says what was found. */
+function warningsIn(record: Investigation) {
+  expect(record.failure).toBeUndefined();
+  return problemsIn(record).map((id) => `${id}: ${findingIn(record, id).message}`);
+}
+
+export function findsAndCuresLimits(start: (name: string, limits: Limits) => Promise<Server>) {
+  const startLoaded = async (name: string, limits: Limits) => {
+    const server = await start(name, limits);
+    onTestFinished(() => server.remove());
+    return server.loadOrders();
+  };
+
+  test('a container with ample limits draws no warning', async () => {
+    const server = await startLoaded('healthy', AMPLE);
+    for (const { playbook, statement, finding } of FAULTS) {
+      const record = await investigate(playbook, statement, server.target());
+      expect.soft(warningsIn(record)).toEqual([]);
+      expect.soft(findingIn(record, finding).verdict, finding).not.toBe('unknown');
+    }
+    await server.expectNoRestart();
+  });
+
+  test.each(FAULTS)(
+    '$finding is found, and its remedy cures it',
+    async ({ finding, playbook, limits, statement }) => {
+      const server = await startLoaded(finding, limits);
+      const run = async (id: string) => investigate(id, statement, (await server.ready()).target());
+      expect.soft(warningsIn(await run('triage'))[0]).toMatch(finding);
+      const record = await run(playbook);
+      expect(warningsIn(record)[0]).toMatch(finding);
+
+      await applyRemedy(server, record, finding);
+      // This also reads the table back into the cache.
+      await server.expectEveryOrder();
+      expect(warningsIn(await run(playbook))).toEqual([]);
+    },
+  );
+}
