@@ -44,7 +44,9 @@ export class Server {
     image = 'pg:debian',
     engine: 'docker' | 'podman' = 'docker',
   ) {
-    const run = `${engine} run -d --name ${name} --stop-signal INT`;
+    // The official image has `mount`, and that signal.
+    const mount = image === 'pg:debian' ? '-v /usr/bin/mount:/usr/bin/mount:ro' : '';
+    const run = `${engine} run -d --name ${name} --stop-signal INT ${mount}`;
     await guest.run(`${run} ${flags} ${image} postgres ${SETTINGS.join(' ')}`);
     return new Server(guest, engine, name).ready();
   }
