@@ -27,7 +27,7 @@ const FAULTS = [
   {
     finding: 'memory-reclaim',
     playbook: 'memory-pressure',
-    limits: { memoryMb: 80 },
+    limits: { memoryMb: 64 },
     statement: STATEMENTS.scan,
   },
   {
@@ -55,10 +55,14 @@ export async function applyRemedy(server: Server, record: Investigation, finding
   await server.guest.run(code!);
 }
 
-/** Ids with their headlines, so that a failure says what was found. */
+/** Ids with their messages, so that a failure says what was found. */
 function warningsIn(record: Investigation) {
   expect(record.failure).toBeUndefined();
   return problemsIn(record).map((id) => `${id}: ${findingIn(record, id).message}`);
+}
+
+function expectFirst(record: Investigation, finding: string) {
+  expect.soft(warningsIn(record)[0]?.split(':')[0], findingIn(record, finding).message).toBe(finding);
 }
 
 export function findsAndCuresLimits(start: (name: string, limits: Limits) => Promise<Server>) {
@@ -83,9 +87,9 @@ export function findsAndCuresLimits(start: (name: string, limits: Limits) => Pro
     async ({ finding, playbook, limits, statement }) => {
       const server = await startLoaded(finding, limits);
       const run = async (id: string) => investigate(id, statement, (await server.ready()).target());
-      expect.soft(warningsIn(await run('triage'))[0]).toMatch(finding);
+      expectFirst(await run('triage'), finding);
       const record = await run(playbook);
-      expect(warningsIn(record)[0]).toMatch(finding);
+      expectFirst(record, finding);
 
       await applyRemedy(server, record, finding);
       // This also reads the table back into the cache.

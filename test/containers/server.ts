@@ -86,7 +86,7 @@ export class Server {
     await this
       .sql(`CREATE TABLE orders AS SELECT id, repeat('x', 1000) AS note FROM generate_series(1, ${ORDERS}) AS id;
       ANALYZE orders; SELECT count(*) FROM orders; CHECKPOINT`);
-    await this.guest.run('sync');
+    await this.guest.run('sync; echo 1 >/proc/sys/vm/drop_caches');
     return this;
   }
 
