@@ -13,7 +13,7 @@ describe.each([
 ])('measured %s', (_, image, distant) => {
   test('one process under --cpus 1 is not called throttled', async () => {
     const server = await Server.start(guest, 'one-cpu', '--cpus 1', image);
-    onTestFinished(async () => void (await guest.run('docker rm -fv one-cpu')));
+    onTestFinished(() => server.remove());
     if (distant) await server.makeDistant();
     for (const statement of [STATEMENTS.compute, STATEMENTS.longCompute]) {
       for (const playbook of ['triage', 'cpu-scheduling']) {
