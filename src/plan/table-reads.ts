@@ -1,5 +1,4 @@
 // What a plan reads of each table. A table's partitions are one read, since one index cures them all.
-import { sum } from '../statistics';
 import type { Index, Named, Table } from './catalogue';
 import { type Condition, conditionsOf, type Scope } from './conditions/condition';
 import { conjunctsIn } from './conditions/printed';
@@ -7,6 +6,7 @@ import { figureOf, once, type PlanContext } from './context';
 import { type ExplainNode, textIn } from './explain';
 import { labelOf } from './label';
 import { ancestorsOf, inputsOf, isGather, mayStopEarly } from './nodes';
+import { sum } from './statistics';
 
 export interface IndexTarget {
   table: Named;

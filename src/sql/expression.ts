@@ -31,7 +31,7 @@ export function as<Kind extends keyof Kinds>(kind: Kind, node: Node | undefined)
 /** Parents first. */
 export function all<Kind extends keyof Kinds>(kind: Kind, root: object | undefined): Kinds[Kind][] {
   const found: Kinds[Kind][] = [];
-  walk({ root }, (key, node) => key === kind && found.push(node as Kinds[Kind]));
+  walk({ root }, (key, node) => key === kind && found.push(node));
   return found;
 }
 

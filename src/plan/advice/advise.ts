@@ -2,6 +2,7 @@
 import type { Advice, Plan } from '../../record/plan';
 import { sum } from '../../statistics';
 import { formatFigure } from '../../units';
+import { type Advisor, type Suggestion, whyNotRun } from '../advisor';
 import { tidy } from '../build';
 import { type Background, contextOf, type PlanContext } from '../context';
 import { remedyOf } from '../cures/cure';
@@ -9,7 +10,6 @@ import type { Explain } from '../explain';
 import { placeholderCaveat } from '../rewrites/clauses';
 import { isAppend } from '../table-reads';
 import { ms, sentences } from '../wording';
-import { type Advisor, type Suggestion, whyNotRun } from '../advisor';
 import { deadRows } from './dead-rows';
 import { misestimate, staleStatistics } from './estimates';
 import { costlyFunction } from './functions';

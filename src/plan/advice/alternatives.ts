@@ -1,5 +1,6 @@
 // An OR whose sides lie in different tables, or one of them in a subquery. No index can serve both at once.
 import { all, columnIn, partsOf } from '../../sql/expression';
+import type { Suggestion } from '../advisor';
 import { conditionsOf, functionsIn } from '../conditions/condition';
 import { conjunctsIn, SUBPLAN } from '../conditions/printed';
 import { figureOf, type PlanContext } from '../context';
@@ -10,7 +11,6 @@ import { asUnion } from '../rewrites/joins';
 import { readsBeneath } from '../table-reads';
 import { fromStatistics } from '../waste/selectivity';
 import { count, named } from '../wording';
-import type { Suggestion } from '../advisor';
 
 const MANY_ROWS = 10_000;
 const KEPT_PART = 0.01;

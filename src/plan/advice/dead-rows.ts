@@ -1,11 +1,5 @@
 // Blocks that hold few live rows, and the transaction that keeps the dead ones there.
 import { sum } from '../../statistics';
-import type { HorizonHolder, Table } from '../catalogue';
-import type { PlanContext } from '../context';
-import type { Cure, Proposal } from '../cures/cure';
-import { mayStopEarly } from '../nodes';
-import { type TableRead, tableReadsOf } from '../table-reads';
-import { bytes, code, count, counted, ms, named, sentences } from '../wording';
 import {
   type Advisor,
   ASK_THE_SERVER,
@@ -14,6 +8,12 @@ import {
   type Suggestion,
   whyNoBlocks,
 } from '../advisor';
+import type { HorizonHolder, Table } from '../catalogue';
+import type { PlanContext } from '../context';
+import type { Cure, Proposal } from '../cures/cure';
+import { mayStopEarly } from '../nodes';
+import { type TableRead, tableReadsOf } from '../table-reads';
+import { bytes, code, count, counted, ms, named, sentences } from '../wording';
 import { indexWalksIn } from './scans';
 
 const MANY_BLOCKS = 400;

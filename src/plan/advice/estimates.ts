@@ -1,5 +1,6 @@
 // Bad estimates, and the statistics behind them.
 import { formatFigure } from '../../units';
+import { type Advisor, COSTS_OF_PLAN, COSTS_OF_ROWS, type Suggestion } from '../advisor';
 import type { Table } from '../catalogue';
 import { conditionsOf } from '../conditions/condition';
 import { conjunctsIn } from '../conditions/printed';
@@ -8,10 +9,9 @@ import { figureOf, type PlanContext } from '../context';
 import type { Proposal } from '../cures/cure';
 import { type ExplainNode, textIn } from '../explain';
 import { tableOf } from '../label';
-import { wasteIn } from '../waste/diagnose';
 import { readsBeneath, relationOf, scopeOf } from '../table-reads';
+import { wasteIn } from '../waste/diagnose';
 import { code, count, named } from '../wording';
-import { type Advisor, COSTS_OF_PLAN, COSTS_OF_ROWS, type Suggestion } from '../advisor';
 import { missesIn, stakes, staleTableOf } from './misses';
 
 /** PostgreSQL cuts a longer name short. */

@@ -1,6 +1,7 @@
 // A CTE, a view or a subquery that is worked out in full, and only then filtered.
 import { all } from '../../sql/expression';
 import type { WrittenStatement } from '../../sql/written';
+import { eachNode, type Suggestion } from '../advisor';
 import { columnOf } from '../catalogue';
 import { conditionsOf, ownColumnsIn } from '../conditions/condition';
 import { conjunctsIn } from '../conditions/printed';
@@ -9,11 +10,10 @@ import type { Proposal } from '../cures/cure';
 import { missingIndexes, withRisk } from '../cures/index-proposal';
 import { type ExplainNode, textIn } from '../explain';
 import { cteNameOf, inputsOf } from '../nodes';
-import { pathAbove } from '../waste/needs';
 import { readsBeneath, scopeOf } from '../table-reads';
+import { pathAbove } from '../waste/needs';
 import { fromStatistics } from '../waste/selectivity';
 import { code, count, sentences } from '../wording';
-import { eachNode, type Suggestion } from '../advisor';
 
 const MANY_ROWS = 5000;
 const KEPT_PART = 0.02;

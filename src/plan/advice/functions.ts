@@ -1,4 +1,5 @@
 // Functions of the user's own, whose work no plan shows.
+import { type Advisor, ASK_THE_SERVER, COSTS_OF_WORK, type Suggestion, whyNotRun } from '../advisor';
 import { callsIn } from '../conditions/printed';
 import { functionsNamed } from '../conditions/volatility';
 import { figureOf, type PlanContext } from '../context';
@@ -6,7 +7,6 @@ import type { ExplainNode } from '../explain';
 import { inputsOf } from '../nodes';
 import { scanInside } from '../waste/inner-scans';
 import { code, count, ms, sentences } from '../wording';
-import { type Advisor, ASK_THE_SERVER, COSTS_OF_WORK, type Suggestion, whyNotRun } from '../advisor';
 
 /** A call that runs no query takes about a microsecond, and one quick lookup some ten. */
 const SLOW_CALL_MS = 0.05;

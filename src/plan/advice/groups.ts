@@ -1,5 +1,6 @@
 // Every row is read to keep one of each group: DISTINCT, DISTINCT ON, a grouped min or max, or row_number().
 import { as } from '../../sql/expression';
+import type { Suggestion } from '../advisor';
 import { distinctValuesOf } from '../catalogue';
 import { conditionsOf } from '../conditions/condition';
 import { conjunctsIn } from '../conditions/printed';
@@ -10,10 +11,9 @@ import { type ExplainNode, textIn } from '../explain';
 import { quoteName } from '../label';
 import { isGather, isJoin } from '../nodes';
 import { withFirstOfGroups } from '../rewrites/groups';
-import { orderKeysOf, pathAbove } from '../waste/needs';
 import { scopeOf, type TableRead, tableReadsOf } from '../table-reads';
+import { orderKeysOf, pathAbove } from '../waste/needs';
 import { code, count, sentences } from '../wording';
-import type { Suggestion } from '../advisor';
 
 const MANY_ROWS = 10_000;
 /** Each group costs two searches of the index, about as much as a hundred rows of a scan. */

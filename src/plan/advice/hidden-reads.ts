@@ -1,12 +1,4 @@
 // Reading that a node does besides its rows: TOAST, a GIN index's pending list, and the state of subtransactions.
-import type { Table } from '../catalogue';
-import { columnOf } from '../catalogue';
-import type { PlanContext } from '../context';
-import { type ExplainNode, textIn } from '../explain';
-import { STORED_COLUMN_RISK, withStoredColumns } from '../rewrites/stored-columns';
-import { pathAbove } from '../waste/needs';
-import { type TableRead, tableReadsOf } from '../table-reads';
-import { bytes, code, count, counted, named, sentences } from '../wording';
 import {
   type Advisor,
   ASK_THE_SERVER,
@@ -17,6 +9,14 @@ import {
   whyNoBlocks,
   whyNotRun,
 } from '../advisor';
+import type { Table } from '../catalogue';
+import { columnOf } from '../catalogue';
+import type { PlanContext } from '../context';
+import { type ExplainNode, textIn } from '../explain';
+import { STORED_COLUMN_RISK, withStoredColumns } from '../rewrites/stored-columns';
+import { type TableRead, tableReadsOf } from '../table-reads';
+import { pathAbove } from '../waste/needs';
+import { bytes, code, count, counted, named, sentences } from '../wording';
 import { holderWords, longOpenHolders, releaseWords } from './dead-rows';
 
 /** Fetching one value takes two blocks of the TOAST index and one of the table, at least. */

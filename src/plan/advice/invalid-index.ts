@@ -1,9 +1,9 @@
 // An index would serve, but its build failed.
+import { type Advisor, COSTS_OF_PLAN, type Suggestion } from '../advisor';
 import type { Proposal } from '../cures/cure';
 import { bestExisting } from '../cures/index-reach';
 import { type Waste, wasteIn } from '../waste/diagnose';
 import { code, sentences } from '../wording';
-import { type Advisor, COSTS_OF_PLAN, type Suggestion } from '../advisor';
 import { whyCauseIsHidden } from './scans';
 
 function failedBuild(waste: Waste): Suggestion | undefined {

@@ -1,13 +1,13 @@
 // Partitions that are planned one by one, and dropped only when the statement starts.
+import { all, printExpression } from '../../sql/expression';
 import { quoteLiteral } from '../../sql/tokens';
 import { columnOf } from '../catalogue';
 import { type Condition, functionsIn, isStandalone } from '../conditions/condition';
 import { volatileCallIn } from '../conditions/volatility';
 import { figureOf, type PlanContext } from '../context';
 import { editsBy } from '../rewrites/comparisons';
-import { all, printExpression } from '../../sql/expression';
-import { inStatement } from '../waste/obstacles';
 import { readsBeneath, type TableRead } from '../table-reads';
+import { inStatement } from '../waste/obstacles';
 import { code, count } from '../wording';
 
 const MANY_PARTITIONS = 30;

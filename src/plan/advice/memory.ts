@@ -1,11 +1,11 @@
 // Work that did not fit in work_mem, and the work_mem in which it would.
 import { spreadOf, sum } from '../../statistics';
+import { type Advisor, BLOCK_BYTES, eachNode, type Suggestion, whyNoBlocks, whyNotRun } from '../advisor';
+import { figureOf, type PlanContext } from '../context';
 import { type ExplainNode, groupIn, groupsIn, numberIn } from '../explain';
 import { labelOf } from '../label';
 import { inputsOf, loopsOf, totalRows } from '../nodes';
-import { figureOf, type PlanContext } from '../context';
 import { bytes, count, named } from '../wording';
-import { type Advisor, BLOCK_BYTES, eachNode, type Suggestion, whyNoBlocks, whyNotRun } from '../advisor';
 
 const KB = 1024;
 const MB = 1024 * KB;

@@ -1,13 +1,13 @@
 // Row counts that the planner got badly wrong, and the time that rests on them.
 import { sum } from '../../statistics';
+import type { Suggestion } from '../advisor';
 import { isStale, type Table } from '../catalogue';
 import { figureOf, once, type PlanContext } from '../context';
 import type { ExplainNode } from '../explain';
 import { ancestorsOf, cteNameOf, inputsOf, isJoin, isSubplan, mayStopEarly, totalRows } from '../nodes';
+import { readsBeneath } from '../table-reads';
 import { wasteIn } from '../waste/diagnose';
 import { pathAbove } from '../waste/needs';
-import { readsBeneath } from '../table-reads';
-import type { Suggestion } from '../advisor';
 import { hashJoinMs } from './repetition';
 
 const WRONG_BY = 10;

@@ -1,6 +1,7 @@
 // A statement whose form multiplies the work: joins that fan out, and a long list of rows.
 import { partsOf } from '../../sql/expression';
 import { sum } from '../../statistics';
+import { type Advisor, COSTS_OF_PLAN, COSTS_OF_ROWS, type Suggestion, whyNotRun } from '../advisor';
 import { conditionsOf } from '../conditions/condition';
 import type { PlanContext } from '../context';
 import type { Proposal } from '../cures/cure';
@@ -10,11 +11,10 @@ import { inputsOf, isJoin } from '../nodes';
 import { aliasIn } from '../rewrites/clauses';
 import { withSubqueryAggregates } from '../rewrites/joins';
 import { longListIn, withValues } from '../rewrites/value-lists';
-import { pathAbove, withWorkers } from '../waste/needs';
 import { readsBeneath, type TableRead, tableReadsOf } from '../table-reads';
+import { pathAbove, withWorkers } from '../waste/needs';
 import { fromStatistics } from '../waste/selectivity';
 import { code, count, listed, ms, sentences } from '../wording';
-import { type Advisor, COSTS_OF_PLAN, COSTS_OF_ROWS, type Suggestion, whyNotRun } from '../advisor';
 
 const MANY_ROWS = 20_000;
 const MULTIPLIED = 5;

@@ -2,6 +2,7 @@
 import type { A_Expr, Node } from 'libpg-query';
 import { all, as, nameIn } from '../../sql/expression';
 import { wordSet } from '../../sql/tokens';
+import type { Suggestion } from '../advisor';
 import { columnOf } from '../catalogue';
 import { functionsIn, normalised, ownColumnsIn } from '../conditions/condition';
 import { listIn } from '../conditions/printed';
@@ -10,10 +11,9 @@ import type { Cure, Proposal } from '../cures/cure';
 import { indexCures, withRisk } from '../cures/index-proposal';
 import { quoteName } from '../label';
 import { loneTableIn, only, resolved } from '../rewrites/clauses';
-import { DISTANCE, sortUnderLimit } from '../waste/needs';
 import { type TableRead, tableReadsOf } from '../table-reads';
+import { DISTANCE, sortUnderLimit } from '../waste/needs';
 import { code, count, sentences } from '../wording';
-import type { Suggestion } from '../advisor';
 
 const MANY_ROWS = 10_000;
 const VECTOR_CLASSES: Record<string, string> = { '<->': 'l2', '<=>': 'cosine', '<#>': 'ip', '<+>': 'l1' };

@@ -1,13 +1,13 @@
 // The planner knows a better plan, and was kept from it: by a setting, or by not seeing the values.
+import { formatFigure } from '../../units';
+import { type Advisor, COSTS_OF_PLAN, type Suggestion } from '../advisor';
+import type { Catalogue } from '../catalogue';
 import { figureOf, type PlanContext } from '../context';
 import type { Proposal } from '../cures/cure';
 import { type Explain, type ExplainNode, numberIn, textIn } from '../explain';
 import { labelOf } from '../label';
-import { type Catalogue } from '../catalogue';
 import { wasteIn } from '../waste/diagnose';
-import { formatFigure } from '../../units';
 import { code, listed, ms, named, sentences } from '../wording';
-import { type Advisor, COSTS_OF_PLAN, type Suggestion } from '../advisor';
 import { whyCauseIsHidden } from './scans';
 
 const FAR_CHEAPER = 3;

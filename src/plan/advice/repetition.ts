@@ -1,5 +1,6 @@
 // Work that is done over and over, or done and thrown away.
 import { sum } from '../../statistics';
+import { type Advisor, COSTS_OF_WORK, eachNode, type Suggestion } from '../advisor';
 import { figureOf, type PlanContext } from '../context';
 import type { Proposal } from '../cures/cure';
 import { type ExplainNode, textIn } from '../explain';
@@ -7,7 +8,6 @@ import { inputsOf, loopsOf, overLoops, totalRows } from '../nodes';
 import { withNotExists } from '../rewrites/joins';
 import { readsBeneath } from '../table-reads';
 import { code, count, named } from '../wording';
-import { type Advisor, COSTS_OF_WORK, eachNode, type Suggestion } from '../advisor';
 
 const MANY_LOOPS = 1000;
 /** The planner may rightly pick this many index lookups, but no longer cheaply. */

@@ -1,9 +1,9 @@
 // What the server could not give the plan, and what it did around it.
-import { buildPlan } from '../build';
-import { labelOf } from '../label';
-import { figureOf } from '../context';
-import { bytes, count, ms, named } from '../wording';
 import { type Advisor, BLOCK_BYTES, eachNode, whyNoBlocks, whyNotRun } from '../advisor';
+import { buildPlan } from '../build';
+import { figureOf } from '../context';
+import { labelOf } from '../label';
+import { bytes, count, ms, named } from '../wording';
 
 /** The kernel's cache gives a block in a few microseconds, and storage takes longer. */
 const STORAGE_BLOCK_MS = 0.02;

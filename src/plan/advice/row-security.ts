@@ -1,5 +1,6 @@
 // What row security costs: conditions that may not use an index, and policies that call a function for each row.
 import { all, as, nameIn, parseExpression, printExpression, transform } from '../../sql/expression';
+import { type Advisor, COSTS_OF_PLAN, type Suggestion } from '../advisor';
 import type { Table } from '../catalogue';
 import { functionsIn, ownColumnsIn } from '../conditions/condition';
 import { callsIn } from '../conditions/printed';
@@ -8,10 +9,9 @@ import type { PlanContext } from '../context';
 import { indexCures, withRisk } from '../cures/index-proposal';
 import { quoteName } from '../label';
 import { STORED_COLUMN_RISK, withStoredColumns } from '../rewrites/stored-columns';
-import { type Waste, wasteIn } from '../waste/diagnose';
 import { type TableRead, tableReadsOf } from '../table-reads';
+import { type Waste, wasteIn } from '../waste/diagnose';
 import { code, count, ms, sentences } from '../wording';
-import { type Advisor, COSTS_OF_PLAN, type Suggestion } from '../advisor';
 import { whyCauseIsHidden } from './scans';
 
 function forbiddenCondition(waste: Waste, { statement, catalogue }: PlanContext): Suggestion | undefined {

@@ -1,15 +1,22 @@
 // Scans that read far more than the statement needs.
+import {
+  type Advisor,
+  ASK_THE_SERVER,
+  COSTS_OF_ROWS,
+  eachNode,
+  type Suggestion,
+  whyNotRun,
+} from '../advisor';
 import { callsIn } from '../conditions/printed';
 import { figureOf, once, type PlanContext } from '../context';
 import { missingIndexes, withRisk } from '../cures/index-proposal';
 import { type ExplainNode, textIn } from '../explain';
 import { inputsOf } from '../nodes';
+import { relationOf, type TableRead, tableReadsOf } from '../table-reads';
 import { type Waste, wasteIn } from '../waste/diagnose';
 import { MANY_ROWS } from '../waste/needs';
-import { relationOf, type TableRead, tableReadsOf } from '../table-reads';
 import { fromStatistics } from '../waste/selectivity';
 import { code, count, counted, named } from '../wording';
-import { type Advisor, ASK_THE_SERVER, COSTS_OF_ROWS, eachNode, type Suggestion, whyNotRun } from '../advisor';
 import { splitConditions } from './alternatives';
 import { filteredAfterFence } from './fences';
 import { wholeGroupsRead } from './groups';
@@ -30,9 +37,13 @@ const wastefulScans = once((context): Suggestion[] => {
   );
   const isCured = ({ remedies }: Suggestion): boolean => remedies[0]?.cures !== undefined;
   // Beside another missing index, a loose one is mended by the same remedy, since either alone gains little.
-  const isAmongOthers = wasteIn(context).some((waste) => !isLooseIndex(waste) && isCured(waste) && !waste.unproven && waste.ms >= 0.2 * context.wholeMs);
+  const isAmongOthers = wasteIn(context).some(
+    (waste) => !isLooseIndex(waste) && isCured(waste) && !waste.unproven && waste.ms >= 0.2 * context.wholeMs,
+  );
   const plain = wasteIn(context).filter(
-    (waste) => (isAmongOthers || !isLooseIndex(waste)) && (isCured(waste) || !shaped.some(({ node }) => node === waste.node)),
+    (waste) =>
+      (isAmongOthers || !isLooseIndex(waste)) &&
+      (isCured(waste) || !shaped.some(({ node }) => node === waste.node)),
   );
   return [...plain, ...shaped.filter(({ node }) => !plain.some((waste) => waste.node === node))];
 });

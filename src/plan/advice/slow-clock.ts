@@ -1,9 +1,9 @@
 // A pasted plan cannot time the clock, but a node that only hands rows on shows what two reads of it cost.
 import { formatFigure } from '../../units';
+import type { Advisor } from '../advisor';
 import type { PlanContext } from '../context';
 import type { ExplainNode } from '../explain';
 import { count, named } from '../wording';
-import type { Advisor } from '../advisor';
 
 const SLOW_ROW_NS = 400;
 const MANY_ROWS = 10_000;

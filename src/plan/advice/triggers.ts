@@ -1,4 +1,5 @@
 // Triggers, and the checks of foreign keys, which run as triggers.
+import { type Advisor, COSTS_OF_WORK } from '../advisor';
 import { type ForeignKey, sqlNameOf, type Table } from '../catalogue';
 import type { PlanContext } from '../context';
 import { indexCures, withRisk } from '../cures/index-proposal';
@@ -6,7 +7,6 @@ import { groupsIn, textIn } from '../explain';
 import { quoteName } from '../label';
 import { type Inside, scanInside, siteOf } from '../waste/inner-scans';
 import { code, counted, sentences } from '../wording';
-import { type Advisor, COSTS_OF_WORK } from '../advisor';
 
 /** A foreign key's check takes microseconds when it has an index. */
 const SLOW_TRIGGER_MS = 0.1;

@@ -7,8 +7,8 @@ import { conditionsOf } from '../conditions/condition';
 import type { InnerScan, PlanContext } from '../context';
 import type { Cure, Proposal } from '../cures/cure';
 import { missingIndexes, withRisk } from '../cures/index-proposal';
-import { code, count } from '../wording';
 import type { IndexTarget } from '../table-reads';
+import { code, count } from '../wording';
 import { fromStatistics } from './selectivity';
 
 const MANY_ROWS = 10_000;

@@ -21,8 +21,8 @@ import {
   withoutArithmetic,
   withoutCast,
 } from '../rewrites/comparisons';
-import { code } from '../wording';
 import type { TableRead } from '../table-reads';
+import { code } from '../wording';
 
 export interface Obstacle {
   condition: Condition;

@@ -11,8 +11,8 @@ import {
   type Search,
   shapeOfIndex,
 } from '../cures/index-reach';
-import type { Need } from './needs';
 import type { TableRead } from '../table-reads';
+import type { Need } from './needs';
 
 export interface Route {
   search: Search;

@@ -5,8 +5,8 @@ import { columnOf, distinctValuesOf, sqlNameOf, type Table } from '../catalogue'
 import { type Condition, flattened, functionsIn, type Use } from '../conditions/condition';
 import { functionsNamed, volatileCallIn } from '../conditions/volatility';
 import type { PlanContext } from '../context';
-import { type Need, needsOf } from './needs';
 import { type TableRead, tableReadsOf } from '../table-reads';
+import { type Need, needsOf } from './needs';
 
 export type Selectivity = (condition: Condition) => number;
 

@@ -4,10 +4,10 @@ import { type Condition, flattened, functionsIn } from '../conditions/condition'
 import { SUBPLAN } from '../conditions/printed';
 import { functionsNamed, volatileCallIn } from '../conditions/volatility';
 import type { PlanContext } from '../context';
-import type { Route } from './route';
+import type { TableRead } from '../table-reads';
 import { code } from '../wording';
 import type { Need } from './needs';
-import type { TableRead } from '../table-reads';
+import type { Route } from './route';
 
 type Answer = Pick<Suggestion, 'remedies' | 'unproven'>;
 

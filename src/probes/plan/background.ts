@@ -12,12 +12,12 @@ import { conditionsToSample } from '../../plan/waste/selectivity';
 import type { Evidence } from '../../record/investigation';
 import type { Plan } from '../../record/plan';
 import type { Subject } from '../../record/subject';
+import { findEvidence, ifAvailable } from '../../sampling/evidence';
 import { loadParser } from '../../sql/expression';
 import { quoteLiteral } from '../../sql/tokens';
 import { WrittenStatement } from '../../sql/written';
 import type { Session } from '../../target/target';
 import { roundsOf } from '../clock/rounds';
-import { findEvidence, ifAvailable } from '../../sampling/evidence';
 import type { Context } from '../probe';
 import { catalogueSql } from './catalogue-sql';
 

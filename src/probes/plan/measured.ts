@@ -1,9 +1,9 @@
 // Where does the statement spend its time? The plan is measured with and without the timer, or read as saved.
 import * as z from 'zod';
 import { advise, ADVISORS } from '../../plan/advice/advise';
-import { whyNotRun } from '../../plan/advisor';
 import { describeLatePruning } from '../../plan/advice/late-pruning';
 import { slowClock } from '../../plan/advice/slow-clock';
+import { whyNotRun } from '../../plan/advisor';
 import { buildPlan } from '../../plan/build';
 import type { Background, PlanContext } from '../../plan/context';
 import { correctSample } from '../../plan/correct';

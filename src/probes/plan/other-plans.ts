@@ -5,9 +5,9 @@ import type { Background, PlanContext } from '../../plan/context';
 import type { Explain } from '../../plan/explain';
 import { parseExplain } from '../../plan/input/parse';
 import type { Evidence } from '../../record/investigation';
-import type { Session } from '../../target/target';
 import { executionEvidence, findEvidence } from '../../sampling/evidence';
 import { isHarmlessToRepeat } from '../../sampling/observe';
+import type { Session } from '../../target/target';
 import type { Context } from '../probe';
 import { COUNTED, ESTIMATED, type RunNotes } from './runs';
 

@@ -1,13 +1,13 @@
 // Runs of the statement under EXPLAIN, and the scans that happened inside them unseen.
-import { type Background, type InnerScan, figureOf } from '../../plan/context';
+import { sqlNameOf } from '../../plan/catalogue';
+import { type Background, figureOf, type InnerScan } from '../../plan/context';
 import type { Explain } from '../../plan/explain';
 import { tableOf } from '../../plan/label';
-import { sqlNameOf } from '../../plan/catalogue';
 import { loopsOf } from '../../plan/nodes';
 import type { Evidence } from '../../record/investigation';
+import { executionEvidence, findEvidence, ifAvailable } from '../../sampling/evidence';
 import { sum } from '../../statistics';
 import type { Execution, Session } from '../../target/target';
-import { executionEvidence, findEvidence, ifAvailable } from '../../sampling/evidence';
 import type { Context } from '../probe';
 
 export const ESTIMATED = 'VERBOSE, SETTINGS, FORMAT JSON';

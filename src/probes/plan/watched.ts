@@ -1,8 +1,8 @@
 // The runs of the statement that `wall-time` has watched, which a plan need not make again.
 import type { Evidence } from '../../record/investigation';
-import { sum } from '../../statistics';
 import { findEvidence } from '../../sampling/evidence';
 import { WORKLOAD } from '../../sampling/observe';
+import { sum } from '../../statistics';
 import type { Input } from '../probe';
 
 export const SECOND_RUN = 'second-run';
