@@ -13,15 +13,17 @@ import { ms, sentences } from '../wording';
 import { deadRows } from './dead-rows';
 import { misestimate, staleStatistics } from './estimates';
 import { costlyFunction } from './functions';
-import { ginPendingList, subtransactionOverflow, toastReads } from './hidden-reads';
 import { invalidIndex } from './invalid-index';
 import { diskSpill, lossyBitmap } from './memory';
 import { joinFanOut, longValueList } from './multiplied';
+import { ginPendingList } from './pending-list';
 import { genericPlan, plannerSetting } from './planner-choices';
 import { largeOffset, nestedLoop, repeatedSubplan } from './repetition';
 import { coldReads, unexplainedTime, workersNotLaunched } from './resources';
 import { rowSecurity } from './row-security';
 import { heapFetches, inefficientIndex, wastefulScan } from './scans';
+import { subtransactionOverflow } from './subtransactions';
+import { toastReads } from './toast';
 import { slowTrigger } from './triggers';
 
 export const ADVISORS: readonly Advisor[] = [

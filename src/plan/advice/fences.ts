@@ -11,7 +11,7 @@ import { missingIndexes, withRisk } from '../cures/index-proposal';
 import { type ExplainNode, textIn } from '../explain';
 import { cteNameOf, inputsOf } from '../nodes';
 import { readsBeneath, scopeOf } from '../table-reads';
-import { pathAbove } from '../waste/needs';
+import { pathAbove } from '../waste/paths';
 import { fromStatistics } from '../waste/selectivity';
 import { code, count, sentences } from '../wording';
 

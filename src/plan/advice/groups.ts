@@ -12,7 +12,8 @@ import { quoteName } from '../label';
 import { isGather, isJoin } from '../nodes';
 import { withFirstOfGroups } from '../rewrites/groups';
 import { scopeOf, type TableRead, tableReadsOf } from '../table-reads';
-import { orderKeysOf, pathAbove } from '../waste/needs';
+import { orderKeysOf } from '../waste/needs';
+import { pathAbove } from '../waste/paths';
 import { code, count, sentences } from '../wording';
 
 const MANY_ROWS = 10_000;

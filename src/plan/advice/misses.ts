@@ -7,7 +7,7 @@ import type { ExplainNode } from '../explain';
 import { ancestorsOf, cteNameOf, inputsOf, isJoin, isSubplan, mayStopEarly, totalRows } from '../nodes';
 import { readsBeneath } from '../table-reads';
 import { wasteIn } from '../waste/diagnose';
-import { pathAbove } from '../waste/needs';
+import { pathAbove } from '../waste/paths';
 import { hashJoinMs } from './repetition';
 
 const WRONG_BY = 10;

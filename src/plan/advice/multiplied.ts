@@ -12,7 +12,7 @@ import { aliasIn } from '../rewrites/clauses';
 import { withSubqueryAggregates } from '../rewrites/joins';
 import { longListIn, withValues } from '../rewrites/value-lists';
 import { readsBeneath, type TableRead, tableReadsOf } from '../table-reads';
-import { pathAbove, withWorkers } from '../waste/needs';
+import { pathAbove, withWorkers } from '../waste/paths';
 import { fromStatistics } from '../waste/selectivity';
 import { code, count, listed, ms, sentences } from '../wording';
 

@@ -9,7 +9,7 @@ export interface Search {
   table?: Table;
   /** Only those that an index could use. */
   conditions: Condition[];
-  shareOf(condition: Condition): number;
+  shareOf: (condition: Condition) => number;
   /** In this order, only `part` of the matching rows need be read. */
   order?: { keys: IndexKey[]; part: number };
   /** What all the scan's conditions were measured to keep together. */

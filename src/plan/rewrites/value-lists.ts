@@ -3,6 +3,7 @@ import type { Node } from 'libpg-query';
 import { all, as, columnIn, nameIn, partsOf, shapeOf } from '../../sql/expression';
 import type { WrittenStatement } from '../../sql/written';
 import { columnOf, type Table } from '../catalogue';
+import { typeOf } from './comparisons';
 
 export interface ValueList {
   whole: Node;
@@ -58,11 +59,9 @@ export function withValues(
   const names = columns.map((column) => statement.textOf(column));
   // In VALUES a string or a parameter is text, unless the first row says otherwise.
   const typed = (value: Node, at: number): string | undefined => {
-    const { type } = columnOf(table, columnIn(as('ColumnRef', columns[at]) ?? {}).name) ?? {};
+    const column = columnOf(table, columnIn(as('ColumnRef', columns[at]) ?? {}).name);
     const isUntyped = as('ParamRef', value) ?? as('A_Const', value)?.sval;
-    return statement
-      .textOf(value)
-      ?.concat(isUntyped && type ? `::${type === 'character' ? 'bpchar' : type}` : '');
+    return statement.textOf(value)?.concat(isUntyped && column ? `::${typeOf(column)}` : '');
   };
   const texts = rows.map((row, number) =>
     row.map((value, at) => (number === 0 ? typed(value, at) : statement.textOf(value))),

@@ -2,7 +2,7 @@
 import type { PlanContext } from '../context';
 import { isAppend, readsBeneath, type TableRead } from '../table-reads';
 import { code, count, counted, sentences } from '../wording';
-import type { Need } from './needs';
+import type { Need } from './need';
 
 function tableWords({ name }: TableRead): string {
   return name ? code(name) : 'a table';

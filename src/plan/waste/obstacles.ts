@@ -13,7 +13,6 @@ import type { PlanContext } from '../context';
 import { quoteName } from '../label';
 import {
   asContainment,
-  asTimeRange,
   type ColumnInStatement,
   comparisonsOf,
   evaluatedOnce,
@@ -21,6 +20,7 @@ import {
   withoutArithmetic,
   withoutCast,
 } from '../rewrites/comparisons';
+import { asTimeRange } from '../rewrites/time-ranges';
 import type { TableRead } from '../table-reads';
 import { code } from '../wording';
 

@@ -12,7 +12,7 @@ import {
   shapeOfIndex,
 } from '../cures/index-reach';
 import type { TableRead } from '../table-reads';
-import type { Need } from './needs';
+import type { Need } from './need';
 
 export interface Route {
   search: Search;

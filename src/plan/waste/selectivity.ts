@@ -6,7 +6,8 @@ import { type Condition, flattened, functionsIn, type Use } from '../conditions/
 import { functionsNamed, volatileCallIn } from '../conditions/volatility';
 import type { PlanContext } from '../context';
 import { type TableRead, tableReadsOf } from '../table-reads';
-import { type Need, needsOf } from './needs';
+import type { Need } from './need';
+import { needsOf } from './needs';
 
 export type Selectivity = (condition: Condition) => number;
 

@@ -6,7 +6,7 @@ import { functionsNamed, volatileCallIn } from '../conditions/volatility';
 import type { PlanContext } from '../context';
 import type { TableRead } from '../table-reads';
 import { code } from '../wording';
-import type { Need } from './needs';
+import type { Need } from './need';
 import type { Route } from './route';
 
 type Answer = Pick<Suggestion, 'remedies' | 'unproven'>;

@@ -1,6 +1,6 @@
 // Gets the best plan that the budget of server time allows: one that was watched, a new run, or else the estimate.
 import { StatementFailure, Unavailable } from '../../errors';
-import { scanSlowedByLookups } from '../../plan/advice/hidden-reads';
+import { scanSlowedByLookups } from '../../plan/advice/subtransactions';
 import { buildPlan } from '../../plan/build';
 import { type Explain, numberIn } from '../../plan/explain';
 import { parseExplain } from '../../plan/input/parse';

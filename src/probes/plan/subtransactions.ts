@@ -1,6 +1,6 @@
 // How often does the statement look a row up in pg_subtrans? Only the whole server's count of that is kept.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MANY_SUBTRANSACTION_LOOKUPS } from '../../plan/advice/hidden-reads';
+import { MANY_SUBTRANSACTION_LOOKUPS } from '../../plan/advice/subtransactions';
 import type { Evidence } from '../../record/investigation';
 import { ifAvailable } from '../../sampling/evidence';
 import type { Context } from '../probe';

@@ -1,0 +1,78 @@
+// Large values, which are kept apart from their rows and fetched again for each use.
+import {
+  type Advisor,
+  ASK_THE_SERVER,
+  BLOCK_BYTES,
+  COSTS_OF_WORK,
+  type Suggestion,
+  whyNoBlocks,
+} from '../advisor';
+import type { Table } from '../catalogue';
+import { columnOf } from '../catalogue';
+import type { PlanContext } from '../context';
+import type { ExplainNode } from '../explain';
+import { STORED_COLUMN_RISK, withStoredColumns } from '../rewrites/stored-columns';
+import { type TableRead, tableReadsOf } from '../table-reads';
+import { pathAbove } from '../waste/paths';
+import { bytes, count, named, sentences } from '../wording';
+
+/** Fetching one value takes two blocks of the TOAST index and one of the table, at least. */
+const BLOCKS_A_FETCH = 3;
+const MANY_FETCHES = 500;
+
+/** A scan leaves a value where it is, so the node that uses it may be further up. */
+function fetchingNode(
+  read: TableRead,
+  context: PlanContext,
+): { node: ExplainNode; blocks: number } | undefined {
+  const own = read.node.type === 'Seq Scan' ? (read.table?.pages ?? 0) * read.passes : 2 * read.rows;
+  const above = pathAbove(read.node).filter(
+    ({ type }) => type !== 'ModifyTable' && type !== 'LockRows' && !type.startsWith('Gather'),
+  );
+  return [read.node, ...above]
+    .map((node) => ({ node, blocks: (context.blocks(node) ?? 0) - (node === read.node ? own : 0) }))
+    .find(({ blocks }) => blocks >= BLOCKS_A_FETCH * Math.max(MANY_FETCHES, read.rows / 4));
+}
+
+function toastFetches(read: TableRead, table: Table, context: PlanContext): Suggestion | undefined {
+  const found =
+    table.toastPages >= MANY_FETCHES / 4 && !context.innerScans?.length
+      ? fetchingNode(read, context)
+      : undefined;
+  if (!found) return undefined;
+  const cures =
+    context.statement &&
+    withStoredColumns(context.statement, read, (name) => /^jsonb?$/.test(columnOf(table, name)?.type ?? ''));
+  return {
+    node: found.node,
+    ms: context.selfMs(found.node),
+    // Unless only parts of the values are wanted, they may all be needed.
+    unproven: !cures && !/->>?|#>>?/.test(JSON.stringify(found.node.fields)),
+    headline: `Fetches large values of ${read.name} from TOAST: ${count(found.blocks)} blocks`,
+    message: `${named(found.node)} read ${count(found.blocks)} blocks (${bytes(found.blocks * BLOCK_BYTES)}) from TOAST, where PostgreSQL keeps values above 2 kB. Each use of such a value, as by \`->>\`, fetches all of it again.`,
+    remedies: [
+      cures
+        ? {
+            text: sentences('Keep the keys that are read often in columns of their own.', STORED_COLUMN_RISK),
+            cures,
+          }
+        : {
+            text: 'Keep the small parts that are read often in columns of their own, and use the large value only for the rows that need it.',
+          },
+    ],
+  };
+}
+
+export const toastReads: Advisor = {
+  id: 'toast-reads',
+  title: 'Large values (TOAST)',
+  ruledOut: 'No costly node fetches many large values.',
+  explains: COSTS_OF_WORK,
+  blindSpot: (context) =>
+    whyNoBlocks(context) ??
+    (!context.catalogue && tableReadsOf(context).some((read) => fetchingNode(read, context))
+      ? ASK_THE_SERVER
+      : undefined),
+  advise: (context) =>
+    tableReadsOf(context).flatMap((read) => (read.table && toastFetches(read, read.table, context)) || []),
+};
