@@ -69,7 +69,13 @@ times; echo ${DIVIDER}; counters; true`,
   const ready = await job.ready;
   const startedAt = new Date().toISOString();
   const stop = async (): Promise<void> => {
-    const kept = { ...commandEvidence(NAME, await job.finish()), startedAt };
+    const result = await job.finish().catch((error: unknown) => {
+      // The shell may have died with its container, whose limits the first reading still shows.
+      const command = '# The shell was lost after this';
+      context.keep({ name: NAME, kind: 'command', command, output: output.text, durationMs: 0, startedAt });
+      throw error;
+    });
+    const kept = { ...commandEvidence(NAME, result), startedAt };
     context.keep({ ...kept, output: output.text });
     const command = `# Each second, the same shell read ${sampled.join(' ')}`;
     if (sampled.length > 0)
@@ -100,6 +106,10 @@ function readingsOf(evidence: readonly Evidence[]): [Files, Files] {
   if (!job) return [hostFilesOf(evidence, 'before'), hostFilesOf(evidence, 'after')];
   const [before = '', after = ''] = job.output.split(`\n${DIVIDER}\n`);
   return [hostFilesOf([{ ...job, output: before }], NAME), hostFilesOf([{ ...job, output: after }], NAME)];
+}
+
+export function firstReadingOf(evidence: readonly Evidence[]): Files {
+  return readingsOf(evidence)[0];
 }
 
 export function counterIn(files: Files, path: string, name: string): number | undefined {

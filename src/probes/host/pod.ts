@@ -52,12 +52,19 @@ function workloadNameOf({ metadata: { ownerReferences = [] } }: Pod): string | u
   return owner?.kind === 'StatefulSet' ? `statefulset/${owner.name}` : undefined;
 }
 
+/** kubectl for the prefix's cluster and namespace, and the pod's name unless it enters `deploy/db` or a service. */
+export function podCommandOf(prefix: ExecPrefix): { kubectl: Script; name?: Script } {
+  const namespace = prefix.namespace ? ` -n ${prefix.namespace}` : '';
+  const named = prefix.name.replace(/^(?:pods?|po)\//, '');
+  return {
+    kubectl: new Script(`${prefix.command}${namespace} --request-timeout=10s`),
+    name: named.includes('/') ? undefined : new Script(named),
+  };
+}
+
 /** `hostname` is the pod's name, for a prefix that enters `deploy/db` or a service. */
 export async function keepPod(context: Context, prefix: ExecPrefix, hostname: string): Promise<void> {
-  const namespace = prefix.namespace ? ` -n ${prefix.namespace}` : '';
-  const kubectl = new Script(`${prefix.command}${namespace} --request-timeout=10s`);
-  const named = prefix.name.replace(/^(?:pods?|po)\//, '');
-  const name = named.includes('/') ? hostname : new Script(named);
+  const { kubectl, name = hostname } = podCommandOf(prefix);
   const pod = await keepFields(context, 'pod', sh`${kubectl} get pod ${name} -o json`, podSchema);
   if (!pod) return;
   const workload = workloadNameOf(pod);

@@ -27,7 +27,7 @@ export const adviceFacts = z.object({
 const MOST_OF_HOST = 0.8;
 
 export function limitAdviceOf(
-  { before, process }: Counters,
+  { before, process }: Pick<Counters, 'before' | 'process'>,
   level: MemoryLevel | undefined,
   refaultBytes: number,
   killed: boolean,

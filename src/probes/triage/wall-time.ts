@@ -4,6 +4,7 @@ import { Unavailable } from '../../errors';
 import type { Block } from '../../record/blocks';
 import type { Evidence } from '../../record/investigation';
 import type { Subject } from '../../record/subject';
+import { keepPodEnding, podKillOf } from '../memory/pod-kill';
 import { wholeFacts } from '../plan/facts';
 import { defineProbe } from '../probe';
 import { hostBar, wallTimeBar } from './bar';
@@ -13,7 +14,7 @@ import { diskTable, leadingBlocks, VIEWS, waitTable } from './details';
 import { failureFacts, readFailure } from './failure';
 import { layerFacts, readLayers } from './layers';
 import { keepEstimate, keepSecondRun, readPhases, watchedForm } from './phases';
-import { watch } from '../../sampling/watch';
+import { CONNECTION_LOST, watch } from '../../sampling/watch';
 import { observationOf } from '../../sampling/observation';
 
 function onlyFor(kinds: Subject['kind'][], ...facts: string[]): Record<string, Subject['kind'][]> {
@@ -81,17 +82,20 @@ export const wallTime = defineProbe({
       context.keep(item);
     };
     await watch({ ...context, keep }, phases ? watchedForm(estimate) : undefined);
+    const { error, counters } = observationOf(evidence);
+    if (error?.sqlState === CONNECTION_LOST && !counters) await keepPodEnding(context, evidence);
     if (phases) await keepSecondRun(context, observationOf(evidence), estimate);
   },
 
   interpret(evidence, { subject, options, facts: earlier }) {
     const observation = observationOf(evidence);
     const { wallMs, counters, waits } = observation;
-    const { activity, budget, facts, unmeasured } = readLayers(
+    const { activity, budget, unmeasured, ...layers } = readLayers(
       observation,
       subject,
       earlier.virtualised === false,
     );
+    const facts = { ...layers.facts, ...podKillOf(evidence) };
     const failure = readFailure(observation, Number(facts.oomKills) > 0);
     if (!counters && !waits && subject.kind !== 'statement') {
       throw new Unavailable(`${observation.whyNoCounters} ${observation.whyNoWaits}`);
