@@ -7,7 +7,7 @@ import { type Explain, type ExplainNode, groupIn, numberIn, textIn } from './exp
 import { labelOf } from './label';
 import { hasTime } from './nodes';
 import { overlapsOf } from './parallel';
-import { runnersOf } from './runners';
+import { subplanUsersOf } from './subplan-users';
 import { jitPhaseMs, type Times, timesOf } from './times';
 import { buffersOf, ioMsOf } from './usage';
 
@@ -60,11 +60,11 @@ function ownCosts(nodes: readonly ExplainNode[]): number[] {
 /** Without advice. `measured` stands in for the plan's own times, when they come from several runs. */
 export function buildPlan(explain: Explain, measured?: Times): Plan {
   const { nodes, fields } = explain;
-  const runners = runnersOf(nodes[0]);
-  const times = measured ?? timesOf(explain, runners);
+  const users = subplanUsersOf(nodes[0]);
+  const times = measured ?? timesOf(explain, users);
   const executed = nodes.some((node) => numberIn(node.fields, 'Actual Loops') !== undefined);
-  const reads = executed ? clockReadsOf(explain, runners) : undefined;
-  const [buffers, ioMs] = [buffersOf(nodes, runners), ioMsOf(nodes, runners)];
+  const reads = executed ? clockReadsOf(explain, users) : undefined;
+  const [buffers, ioMs] = [buffersOf(nodes, users), ioMsOf(nodes, users)];
 
   const amounts = times?.selfMs ?? ownCosts(nodes);
   const outside = times?.outside ?? [];

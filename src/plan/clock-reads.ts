@@ -5,7 +5,7 @@ import { sum } from '../statistics';
 import { formatFigure } from '../units';
 import { type Explain, type ExplainNode, groupsIn, numberIn } from './explain';
 import { inputsOf, loopsOf, mayStopEarly, overLoops, stopsAtFirstMatch, totalRows } from './nodes';
-import type { Runners } from './self-amounts';
+import type { SubplanUsers } from './self-amounts';
 
 /** These hand over a whole hash table or bitmap in one call. */
 const CALLED_ONCE = new Set(['Hash', 'Bitmap Index Scan', 'BitmapAnd', 'BitmapOr']);
@@ -33,11 +33,11 @@ function callsTo(node: ExplainNode): number {
   return Math.max(rows, loops);
 }
 
-export function clockReadsOf({ nodes, fields }: Explain, runners: Runners): ClockReads {
+export function clockReadsOf({ nodes, fields }: Explain, users: SubplanUsers): ClockReads {
   const calls = nodes.map((node) => Math.round(callsTo(node)));
   const byNode = [...calls];
   for (const node of nodes) {
-    const caller = runners.get(node)?.[0] ?? node.parent;
+    const caller = users.get(node)?.[0] ?? node.parent;
     if (caller) byNode[caller.index] = (byNode[caller.index] ?? 0) + (calls[node.index] ?? 0);
   }
   const triggerCalls = sum(groupsIn(fields, 'Triggers').map((trigger) => numberIn(trigger, 'Calls') ?? 0));

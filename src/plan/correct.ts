@@ -10,7 +10,7 @@ import { doubtsOf, ENOUGH_RUNS } from './doubts';
 import type { Explain } from './explain';
 import { parseExplain } from './input/parse';
 import { overlapsOf } from './parallel';
-import { runnersOf } from './runners';
+import { subplanUsersOf } from './subplan-users';
 import { partsOf, type Runs, type Sample, sampleOf } from './sample';
 import { roundingMs } from './times';
 
@@ -54,7 +54,7 @@ function marginOf(values: readonly number[]): number {
 
 /** For the nodes, then the parts outside them. */
 function weightsOf({ explain, times }: Sample): number[] {
-  const reads = clockReadsOf(explain, runnersOf(explain.nodes[0]));
+  const reads = clockReadsOf(explain, subplanUsersOf(explain.nodes[0]));
   const overlaps = overlapsOf(explain.nodes);
   return [
     ...reads.byNode.map((count, index) => count / (overlaps[index] ?? 1)),

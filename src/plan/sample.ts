@@ -4,7 +4,7 @@ import { spreadOf, sum } from '../statistics';
 import { commonest } from './commonest';
 import { type Explain, numberIn } from './explain';
 import { labelOf } from './label';
-import { runnersOf } from './runners';
+import { subplanUsersOf } from './subplan-users';
 import { type Times, timesOf } from './times';
 
 /** Taken by turns: `timed[n]` ran next to `untimed[n]`. */
@@ -46,7 +46,7 @@ function pairsOf({ timed, untimed }: Runs<Explain>): Pair[] {
   const shapes = timed.map(shapeOf);
   const shape = commonest(shapes);
   const pairs = timed.flatMap((explain, run) => {
-    const [times, twin] = [timesOf(explain, runnersOf(explain.nodes[0])), untimed[run]];
+    const [times, twin] = [timesOf(explain, subplanUsersOf(explain.nodes[0])), untimed[run]];
     if (!times || !twin || shapes[run] !== shape) return [];
     const untimedMs = numberIn(twin.fields, 'Execution Time') ?? 0;
     return { explain, times, timedMs: sum(partsOf(times)), untimedMs, alike: shapeOf(twin) === shape };

@@ -3,12 +3,12 @@ import { sum } from '../statistics';
 import { type ExplainNode, numberIn } from './explain';
 import { ancestorsOf, cteNameOf, inRunningOrder, isDeferred } from './nodes';
 
-export type Runners = ReadonlyMap<ExplainNode, readonly ExplainNode[]>;
+export type SubplanUsers = ReadonlyMap<ExplainNode, readonly ExplainNode[]>;
 type Amount = (node: ExplainNode) => number;
 
 /** The children whose amounts are surely inside the node's. */
-export function nestedIn(node: ExplainNode, runners: Runners): ExplainNode[] {
-  return node.children.filter((child) => !runners.has(child));
+export function nestedIn(node: ExplainNode, users: SubplanUsers): ExplainNode[] {
+  return node.children.filter((child) => !users.has(child));
 }
 
 /** What one subplan used, which is still to be taken out of the nodes that ran it. */
@@ -36,13 +36,13 @@ class Debt {
 /** Who may have run an InitPlan, the likeliest first. `orders` saves walking a host again. */
 function* suspectsFor(
   initPlan: ExplainNode,
-  runners: readonly ExplainNode[],
+  users: readonly ExplainNode[],
   orders: Map<ExplainNode, ExplainNode[]>,
 ): Generator<ExplainNode> {
   const host = initPlan.parent ?? initPlan;
-  yield* runners;
+  yield* users;
   // An Append prunes partitions, and a nested loop sets index keys, for a scan beneath it.
-  yield* runners[0] ? ancestorsOf(runners[0]).filter(({ depth }) => depth > host.depth) : [];
+  yield* users[0] ? ancestorsOf(users[0]).filter(({ depth }) => depth > host.depth) : [];
   yield host;
   // Without VERBOSE, a use in a select list is not printed.
   const own = new Set(inRunningOrder(initPlan));
@@ -83,14 +83,16 @@ function doubtAbout([subplan, users]: readonly [ExplainNode, readonly ExplainNod
 export function selfAmounts(
   nodes: readonly ExplainNode[],
   totals: readonly number[],
-  runners: Runners,
+  usersBySubplan: SubplanUsers,
   startupOf: Amount = () => 0,
 ): number[] {
   const totalOf: Amount = (node) => totals[node.index] ?? 0;
-  const self = nodes.map((node) => Math.max(0, totalOf(node) - sum(nestedIn(node, runners).map(totalOf))));
+  const self = nodes.map((node) =>
+    Math.max(0, totalOf(node) - sum(nestedIn(node, usersBySubplan).map(totalOf))),
+  );
   const orders = new Map<ExplainNode, ExplainNode[]>();
 
-  for (const [subplan, users] of [...runners].sort((a, b) => doubtAbout(a) - doubtAbout(b))) {
+  for (const [subplan, users] of [...usersBySubplan].sort((a, b) => doubtAbout(a) - doubtAbout(b))) {
     const debt = new Debt(totalOf(subplan), self);
     // Citus runs such a subplan before the plan starts, inside no node.
     if (debt.owed === 0 || subplan.type === 'Distributed Subplan') continue;
@@ -104,7 +106,7 @@ export function selfAmounts(
     debt.share(users);
     // What no scan pulls from a writing CTE runs after the plan's last row, inside no node.
     if (subplan.type === 'ModifyTable') continue;
-    // Rounding can hide a part of a much-looped runner's amount in the nodes above it.
+    // Rounding can hide a part of a much-looped user's amount in the nodes above it.
     for (const above of debt.owed > 0 ? ancestorsOf(users[0] ?? subplan) : []) debt.charge(above);
   }
   return self;

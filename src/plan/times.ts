@@ -4,7 +4,7 @@ import { sum } from '../statistics';
 import { type Explain, type ExplainNode, type Fields, groupIn, groupsIn, numberIn, textIn } from './explain';
 import { hasTime, inRunningOrder, loopsOf, overLoops, processCounts } from './nodes';
 import { overlapsOf } from './parallel';
-import { nestedIn, type Runners, selfAmounts } from './self-amounts';
+import { nestedIn, type SubplanUsers, selfAmounts } from './self-amounts';
 
 export type OutsideTime = Pick<Outside, 'kind' | 'label' | 'ms' | 'calls'>;
 
@@ -23,7 +23,7 @@ export function roundingMs(nodes: readonly ExplainNode[]): number[] {
 }
 
 /** Elapsed time with children, moved within its rounding until every node holds its children. */
-function elapsedTotals(nodes: readonly ExplainNode[], runners: Runners): number[] {
+function elapsedTotals(nodes: readonly ExplainNode[], users: SubplanUsers): number[] {
   const overlaps = overlapsOf(nodes);
   const rounding = roundingMs(nodes);
   const totals = nodes.map((node) => overLoops(node, 'Actual Total Time') / (overlaps[node.index] ?? 1));
@@ -32,7 +32,7 @@ function elapsedTotals(nodes: readonly ExplainNode[], runners: Runners): number[
   const floorOf = (node: ExplainNode): number => floors[node.index] ?? 0;
 
   for (const node of nodes.toReversed()) {
-    const children = nestedIn(node, runners);
+    const children = nestedIn(node, users);
     // A node whose figures were cut off took at least what its children did.
     const printed = hasTime(node) ? totalOf(node) : sum(children.map(totalOf));
     const slack = rounding[node.index] ?? 0;
@@ -41,7 +41,7 @@ function elapsedTotals(nodes: readonly ExplainNode[], runners: Runners): number[
     floors[node.index] = Math.min(total, Math.max(printed - slack, sum(children.map(floorOf))));
   }
   for (const node of nodes) {
-    const children = nestedIn(node, runners);
+    const children = nestedIn(node, users);
     const [room, wanted, least] = [totalOf(node), sum(children.map(totalOf)), sum(children.map(floorOf))];
     if (wanted <= room) continue;
     for (const child of children) {
@@ -128,11 +128,11 @@ function takeOutside({ nodes, fields }: Explain, selfMs: number[]): OutsideTime[
 }
 
 /** Undefined for an estimate, and under TIMING OFF. */
-export function timesOf(explain: Explain, runners: Runners): Times | undefined {
+export function timesOf(explain: Explain, users: SubplanUsers): Times | undefined {
   const { nodes, fields } = explain;
   if (!nodes.some((node) => numberIn(node.fields, 'Actual Total Time') !== undefined)) return undefined;
-  const totalMs = elapsedTotals(nodes, runners);
-  const unscaled = selfAmounts(nodes, totalMs, runners, (node) => overLoops(node, 'Actual Startup Time'));
+  const totalMs = elapsedTotals(nodes, users);
+  const unscaled = selfAmounts(nodes, totalMs, users, (node) => overLoops(node, 'Actual Startup Time'));
   const executionMs = numberIn(fields, 'Execution Time') ?? Infinity;
   const scale = sum(unscaled) > executionMs ? executionMs / sum(unscaled) : 1;
   const selfMs = unscaled.map((ms) => ms * scale);

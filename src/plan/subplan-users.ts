@@ -35,37 +35,37 @@ function namesGivenBy(node: ExplainNode): string[] {
   return cte ? [`CTE ${cte}`] : (textIn(node.fields, 'Subplan Name')?.match(RESULT_NAME) ?? []);
 }
 
-function deferredRunners(order: readonly ExplainNode[]): Map<ExplainNode, ExplainNode[]> {
-  const runners = new Map<ExplainNode, ExplainNode[]>();
+function usersOfDeferred(order: readonly ExplainNode[]): Map<ExplainNode, ExplainNode[]> {
+  const users = new Map<ExplainNode, ExplainNode[]>();
   const offered = new Map<ExplainNode | undefined, Map<string, ExplainNode>>();
   for (const deferred of order.filter(isDeferred)) {
-    runners.set(deferred, []);
+    users.set(deferred, []);
     const names = offered.get(deferred.parent) ?? new Map<string, ExplainNode>();
     for (const name of namesGivenBy(deferred)) names.set(name, deferred);
     offered.set(deferred.parent, names);
   }
-  if (runners.size === 0) return runners;
+  if (users.size === 0) return users;
 
   for (const user of order.filter((node) => loopsOf(node) > 0)) {
     const names = new Set(namesUsedBy(user));
     if (names.size === 0) continue;
     // CTE names may repeat, and the nearest one wins.
-    let runner = user;
+    let countedIn = user;
     let below: ExplainNode | undefined;
     for (const scope of [user, ...ancestorsOf(user)]) {
       // The leader evaluates an InitPlan before it starts the workers that need it.
-      if (isGather(scope) && below && !isDeferred(below)) runner = scope;
+      if (isGather(scope) && below && !isDeferred(below)) countedIn = scope;
       const inScope = offered.get(scope);
       for (const name of inScope ? names : []) {
         const deferred = inScope?.get(name);
         if (!deferred || deferred === below) continue;
-        runners.get(deferred)?.push(runner);
+        users.get(deferred)?.push(countedIn);
         names.delete(name);
       }
       below = scope;
     }
   }
-  return runners;
+  return users;
 }
 
 /** A nested loop works out its inner side's index keys itself, as it starts each loop. */
@@ -112,7 +112,7 @@ function straySubplans(order: readonly ExplainNode[]): [ExplainNode, ExplainNode
 }
 
 /** For each subplan whose time is not simply inside its parent's: the nodes that use it, in the order they run. */
-export function runnersOf(root: ExplainNode): Map<ExplainNode, ExplainNode[]> {
+export function subplanUsersOf(root: ExplainNode): Map<ExplainNode, ExplainNode[]> {
   const order = inRunningOrder(root);
-  return new Map([...deferredRunners(order), ...straySubplans(order)]);
+  return new Map([...usersOfDeferred(order), ...straySubplans(order)]);
 }
