@@ -44,11 +44,11 @@ export function samplerScript(
   return sh`
 task() {
   read -r stat <"$2/stat" || return
-  run=- queued=- place=0
+  run=- queued=- wchan=0
   read -r run queued rest <"$2/schedstat"
   set -- "$1" "$2" \${stat##*) }
-  [ "$3" = D ] && read -r place <"$2/wchan"
-  echo "$now $1 \${2##*/} $3 \${14} \${15} $run $queued \${place:-0}"
+  [ "$3" = D ] && read -r wchan <"$2/wchan"
+  echo "$now $1 \${2##*/} $3 \${14} \${15} $run $queued \${wchan:-0}"
 }
 sample() {
   read -r now rest </proc/uptime

@@ -83,7 +83,7 @@ function switchesOf(counters: Counters): Partial<CpuFacts> {
 export function readCpu(
   activity: Activity,
   counters: Counters,
-  budget: Breakdown,
+  breakdown: Breakdown,
   runQueueMs: number | undefined,
   onBareMetal: boolean,
 ): Reading<CpuFacts> {
@@ -97,18 +97,18 @@ export function readCpu(
   const othersMs = (Math.max(0, busyMs - ownMs) * wallMs) / counters.windowMs;
 
   // Runnable, yet neither running nor queued: stolen time, and throttling on kernels that dequeue the task.
-  const onCpuMs = budget.user + budget.kernel;
+  const onCpuMs = breakdown.user + breakdown.kernel;
   const hiddenMs = main
-    ? Math.min(budget.unexplained, Math.max(0, main.runnableMs - onCpuMs - budget.runQueue))
+    ? Math.min(breakdown.unexplained, Math.max(0, main.runnableMs - onCpuMs - breakdown.runQueue))
     : 0;
   const quota = bindingQuota(counters);
   const holder = quota && holderOf(quota.folder, counters.process, 'cpu');
   // The kernel adds throttled time up over the CPUs, so the periods bound it too.
   const stoppedMs = quota ? Math.min(quota.throttledMs, quota.throttledPeriods * quota.periodMs) : 0;
-  const heldMs = Math.min(stoppedMs, main ? budget.runQueue + hiddenMs : wallMs);
+  const heldMs = Math.min(stoppedMs, main ? breakdown.runQueue + hiddenMs : wallMs);
   // Under a quota of half a CPU, each millisecond that pgplumb spends there holds the subject up for two.
   const throttledMs = Math.max(0, heldMs - counters.watcherQuotaMs / (quota?.quota ?? 1));
-  const queuedMs = Math.max(0, budget.runQueue - heldMs);
+  const queuedMs = Math.max(0, breakdown.runQueue - heldMs);
   // A quota that cannot be read also fills the run queue, and the host's figure counts every throttled cgroup.
   // There, waiting means contention only while the CPUs are full.
   const crowded = busyMs >= FULL_SHARE * counters.windowMs * use.count || (main && !hidesParents(counters));

@@ -67,16 +67,20 @@ function rereadMsOf(
   return disk * Math.min(1, refaultBytes / Math.max(1, readBytes)) + Math.min(kernel, workMs);
 }
 
-export function readMemory(activity: Activity, counters: Counters, budget: Breakdown): Reading<MemoryFacts> {
+export function readMemory(
+  activity: Activity,
+  counters: Counters,
+  breakdown: Breakdown,
+): Reading<MemoryFacts> {
   const { wallMs, main } = activity;
   const levels = memoryLevelsOf(counters.process, counters.before);
-  const { place, level: reached, hits, refaults, stallMs = 0 } = shortageOf(counters, levels);
+  const { scope, level: reached, hits, refaults, stallMs = 0 } = shortageOf(counters, levels);
   const refaultBytes = refaults === undefined ? undefined : refaults * counters.pageBytes;
 
   // Reclaim runs in the kernel, and refaults wait for the disk, so it can have cost no more than those two.
-  const exposedMs = main ? budget.kernel + budget.disk : wallMs;
-  const rereadMs = main ? rereadMsOf(counters, budget, refaultBytes ?? 0, 1 + workerCountOf(activity)) : 0;
-  const reclaimMs = place === 'none' ? 0 : Math.min(exposedMs, Math.max(stallMs, rereadMs));
+  const exposedMs = main ? breakdown.kernel + breakdown.disk : wallMs;
+  const rereadMs = main ? rereadMsOf(counters, breakdown, refaultBytes ?? 0, 1 + workerCountOf(activity)) : 0;
+  const reclaimMs = scope === 'none' ? 0 : Math.min(exposedMs, Math.max(stallMs, rereadMs));
 
   const shown = reached ?? limitedLevels(levels)[0];
   const kills = killsOf(counters, levels[0]);
@@ -92,7 +96,7 @@ export function readMemory(activity: Activity, counters: Counters, budget: Break
       memoryLimitBytes: shown?.limit?.bytes ?? noLimit,
       memoryLimitFile: shown && `${shown.folder}/${shown.limit?.file}`,
       memoryLimitHits: shown || noLimit === 0 ? hits : undefined,
-      memoryShortage: place,
+      memoryShortage: scope,
       ...limitAdviceOf(counters, shown, refaultBytes ?? 0, Number(kills.oomKills) > 0),
       ...kills,
     },

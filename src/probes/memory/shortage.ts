@@ -6,7 +6,7 @@ import { type Counters } from '../../sampling/timeline';
 import { limitedLevels, riseIn, type MemoryLevel } from './levels';
 
 export interface Shortage {
-  place: 'limit' | 'above' | 'host' | 'none';
+  scope: 'limit' | 'above' | 'host' | 'none';
   /** The level whose limit was reached. */
   level?: MemoryLevel;
   /** Absent where they are counted out of sight. */
@@ -44,8 +44,8 @@ function hiddenShortageOf(
   const churns = top.inheritedLimitBytes !== undefined && refaults > 0 && evictions >= refaults / 2;
   const evicted = evictions > 0 && (top.version === 2 || full || churns);
   if (!evicted && !killed) return undefined;
-  if (full || (killed && top.limit && !hostIsShort)) return { place: 'limit', level: top };
-  return hostIsShort ? undefined : { place: 'above' };
+  if (full || (killed && top.limit && !hostIsShort)) return { scope: 'limit', level: top };
+  return hostIsShort ? undefined : { scope: 'above' };
 }
 
 export function shortageOf(counters: Counters, levels: readonly MemoryLevel[]): Shortage {
@@ -58,7 +58,7 @@ export function shortageOf(counters: Counters, levels: readonly MemoryLevel[]): 
   const hostIsShort = ['pgscan_kswapd', 'pgscan_direct'].some((name) => riseOf(counters, VMSTAT, name));
   const reached = limitedLevels(levels)
     .map((level): Shortage => ({
-      place: 'limit',
+      scope: 'limit',
       level,
       hits: riseIn(counters, level, (each) => each.limitHits),
     }))
@@ -66,8 +66,8 @@ export function shortageOf(counters: Counters, levels: readonly MemoryLevel[]): 
   const shortage = reached ?? hiddenShortageOf(counters, levels, hostIsShort, refaults);
   const level = shortage?.level ?? levels.at(-1);
   if (!shortage || !level) {
-    const place = hostIsShort || riseOf(counters, VMSTAT, 'pswpin') ? 'host' : 'none';
-    return { place, hits: 0, refaults, stallMs };
+    const scope = hostIsShort || riseOf(counters, VMSTAT, 'pswpin') ? 'host' : 'none';
+    return { scope, hits: 0, refaults, stallMs };
   }
   return {
     ...shortage,

@@ -4,12 +4,12 @@ import { parseDiskstats } from '../../parsers/proc-diskstats';
 import type { Counters, Files } from '../../sampling/timeline';
 import { filesIn, levelsOf, type Process } from '../../sampling/process';
 
-export interface PlacedCap extends IoCap {
+export interface CgroupIoCap extends IoCap {
   path: string;
   deviceName: string;
 }
 
-export function ioCapsOf(process: Process | undefined, files: Files): PlacedCap[] {
+export function ioCapsOf(process: Process | undefined, files: Files): CgroupIoCap[] {
   const disks = parseDiskstats(files.get('/proc/diskstats') ?? '');
   return levelsOf(process, 'blkio').flatMap((level) =>
     parseCgroupIo(filesIn(files, level)).map((cap) => ({
@@ -21,8 +21,8 @@ export function ioCapsOf(process: Process | undefined, files: Files): PlacedCap[
 }
 
 /** Each cap with the time that the I/O between the readings needs at its rate, the longest first. */
-export function strainedCapsOf({ process, before, after }: Counters): (PlacedCap & { neededMs: number })[] {
-  const keyOf = ({ path, device, key }: PlacedCap): string => [path, device, key].join();
+export function strainedCapsOf({ process, before, after }: Counters): (CgroupIoCap & { neededMs: number })[] {
+  const keyOf = ({ path, device, key }: CgroupIoCap): string => [path, device, key].join();
   const earlier = new Map(ioCapsOf(process, before).map((cap) => [keyOf(cap), cap.used]));
   return ioCapsOf(process, after)
     .map((cap) => ({

@@ -11,7 +11,7 @@ import { type Counters } from '../../sampling/timeline';
 import { HIDDEN_WCHAN, WCHAN_IS_HIDDEN } from '../../sampling/timeline';
 import type { Activity } from '../../attribution/activity';
 import { dirtyLevelsOf } from './dirty';
-import { strainedCapsOf, type PlacedCap } from './disks';
+import { strainedCapsOf, type CgroupIoCap } from './disks';
 import { diskActivityOf } from '../../attribution/disk-activity';
 
 export const storageFacts = z.object({
@@ -41,7 +41,7 @@ const BUFFERED_WRITE = /(Write|Extend)$/;
 /** In a cgroup, writers are paused at about this share of its memory, by the default ratios. */
 const CGROUP_PAUSE_SHARE = 0.1;
 
-export function describeCap({ key, perSecond, deviceName }: PlacedCap): string {
+export function describeCap({ key, perSecond, deviceName }: CgroupIoCap): string {
   const rate = key.endsWith('bps')
     ? formatFigure(perSecond, 'bytes')
     : `${formatFigure(perSecond, 'count')} requests`;
@@ -63,32 +63,33 @@ function shareOfIoEvents({ waits = [] }: Activity, pattern: RegExp): number | un
 function pauseMsOf(
   activity: Activity,
   counters: Counters,
-  budget: Breakdown,
+  breakdown: Breakdown,
   dirtiedBytes: number,
 ): number | undefined {
   const { main, workers, waits } = activity;
-  const places = [...(main?.blocked.keys() ?? []), ...(workers?.blocked.keys() ?? [])];
-  if (places.some((place) => place !== HIDDEN_WCHAN)) return budget.dirtyPause;
+  const wchans = [...(main?.blocked.keys() ?? []), ...(workers?.blocked.keys() ?? [])];
+  if (wchans.some((wchan) => wchan !== HIDDEN_WCHAN)) return breakdown.dirtyPause;
 
   const [before, after] = [counters.before, counters.after].map((files) =>
     dirtyLevelsOf(files, counters.pageBytes),
   );
   if (!before || !after) return undefined;
-  if (!main) return Math.min(before.dirtyBytes, after.dirtyBytes) >= 0.8 * after.pauseBytes ? budget.disk : 0;
+  if (!main)
+    return Math.min(before.dirtyBytes, after.dirtyBytes) >= 0.8 * after.pauseBytes ? breakdown.disk : 0;
   const [cgroup] = limitedLevels(memoryLevelsOf(counters.process, counters.before));
   const pauseBytes = Math.min(before.pauseBytes, (cgroup?.limit?.bytes ?? Infinity) * CGROUP_PAUSE_SHARE);
-  if (budget.disk === 0 || before.dirtyBytes + dirtiedBytes < pauseBytes) return 0;
-  return waits && budget.disk * (shareOfIoEvents(activity, BUFFERED_WRITE) ?? 0);
+  if (breakdown.disk === 0 || before.dirtyBytes + dirtiedBytes < pauseBytes) return 0;
+  return waits && breakdown.disk * (shareOfIoEvents(activity, BUFFERED_WRITE) ?? 0);
 }
 
 export function readStorage(
   activity: Activity,
   counters: Counters,
-  budget: Breakdown,
+  breakdown: Breakdown,
 ): Reading<StorageFacts> {
   const dirtiedBytes = Number(riseOf(counters, '/proc/vmstat', 'nr_dirtied')) * counters.pageBytes;
-  const writebackPauseMs = pauseMsOf(activity, counters, budget, dirtiedBytes);
-  const blockedMs = budget.disk + budget.dirtyPause;
+  const writebackPauseMs = pauseMsOf(activity, counters, breakdown, dirtiedBytes);
+  const blockedMs = breakdown.disk + breakdown.dirtyPause;
 
   const disks = diskActivityOf(counters);
   // Writes queue deeply in the background on any disk, so a reader is judged by reads alone.

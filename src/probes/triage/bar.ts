@@ -12,11 +12,11 @@ const THINNEST = 0.005;
 
 export function wallTimeBar(
   wallMs: number,
-  budget: Breakdown,
+  breakdown: Breakdown,
   facts: Costs & { parallelWorkers?: number },
   ofStatement: boolean,
 ): { bar: BlockOf<'stack'>; ownWorkMs: number } {
-  const left = splitByCause(budget, facts);
+  const left = splitByCause(breakdown, facts);
   const named: Record<string, number> = {
     Planning: left.planning,
     JIT: left.jit,

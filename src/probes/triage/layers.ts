@@ -29,16 +29,16 @@ export const layerFacts = z.object({
   kernelLockPercent: z.number().describe('The same, as a share of the wall time'),
 });
 type LayerFacts = z.infer<typeof layerFacts>;
-type Layers = Omit<Reading<LayerFacts>, 'blocks'> & { activity: Activity; budget: Breakdown };
+type Layers = Omit<Reading<LayerFacts>, 'blocks'> & { activity: Activity; breakdown: Breakdown };
 
 /** A process that is not PostgreSQL's takes none of its locks. */
 function takesNoLocks({ counters }: Activity, subject: Subject): boolean {
   return subject.kind === 'process' && counters?.process !== undefined && !isPostgres(counters.process.name);
 }
 
-function kernelLocksOf({ main, wallMs }: Activity, budget: Breakdown): Partial<LayerFacts> {
-  if (!main || budget.held > wallMs / 10) return {};
-  return { kernelLockMs: budget.kernelLock, kernelLockPercent: (100 * budget.kernelLock) / wallMs };
+function kernelLocksOf({ main, wallMs }: Activity, breakdown: Breakdown): Partial<LayerFacts> {
+  if (!main || breakdown.held > wallMs / 10) return {};
+  return { kernelLockMs: breakdown.kernelLock, kernelLockPercent: (100 * breakdown.kernelLock) / wallMs };
 }
 
 /** A busy server always has some session committing, so for the host that counts by its share of those at work. */
@@ -55,12 +55,12 @@ function commitWaitsOf({ waits = [], wallMs }: Activity, ofHost: boolean): Parti
 
 export function readLayers(observation: Observation, subject: Subject, onBareMetal: boolean): Layers {
   const { whyNoCounters, whyNoWaits } = observation;
-  const { activity, breakdown: budget } = divideTime(observation, subject.kind);
+  const { activity, breakdown } = divideTime(observation, subject.kind);
   const { counters, main, waits, stalls } = activity;
   const ofHost = subject.kind === 'host';
   const waitFacts = (waits ?? takesNoLocks(activity, subject)) && {
-    lockWaitMs: budget.lock,
-    internalWaitMs: budget.lwLock + budget.otherWait,
+    lockWaitMs: breakdown.lock,
+    internalWaitMs: breakdown.lwLock + breakdown.otherWait,
     internalWaitEvent: longestInternalWait(waits ?? []),
     ...(subject.kind !== 'statement' && commitWaitsOf(activity, ofHost)),
   };
@@ -69,14 +69,25 @@ export function readLayers(observation: Observation, subject: Subject, onBareMet
   if (!counters || !(main ?? ofHost)) {
     const reasons = Object.fromEntries(Object.keys(layerFacts.shape).map((fact) => [fact, whyNoCounters]));
     // Wait events include reads from the page cache, so this is an upper bound. It can rule the disk out.
-    const diskWaitMs = waits && !ofHost ? budget.files + budget.disk : undefined;
-    return { activity, budget, facts: { ...waitFacts, diskWaitMs }, unmeasured: { ...reasons, ...noWaits } };
+    const diskWaitMs = waits && !ofHost ? breakdown.files + breakdown.disk : undefined;
+    return {
+      activity,
+      breakdown,
+      facts: { ...waitFacts, diskWaitMs },
+      unmeasured: { ...reasons, ...noWaits },
+    };
   }
 
   const queueCounted = (ofHost ? stalls.cpuMs : main?.runQueueMs) !== undefined;
-  const cpu = readCpu(activity, counters, budget, queueCounted ? budget.runQueue : undefined, onBareMetal);
-  const memory = readMemory(activity, counters, budget);
-  const storage = readStorage(activity, counters, budget);
+  const cpu = readCpu(
+    activity,
+    counters,
+    breakdown,
+    queueCounted ? breakdown.runQueue : undefined,
+    onBareMetal,
+  );
+  const memory = readMemory(activity, counters, breakdown);
+  const storage = readStorage(activity, counters, breakdown);
   const unmeasured = {
     ...cpu.unmeasured,
     ...memory.unmeasured,
@@ -89,14 +100,14 @@ export function readLayers(observation: Observation, subject: Subject, onBareMet
     ...memory.facts,
     ...storage.facts,
     ...waitFacts,
-    ...kernelLocksOf(activity, budget),
+    ...kernelLocksOf(activity, breakdown),
   };
-  if (!ofHost || stalls.ioMs !== undefined) return { activity, budget, facts, unmeasured };
+  if (!ofHost || stalls.ioMs !== undefined) return { activity, breakdown, facts, unmeasured };
 
   const noPressure = cpu.unmeasured?.cpuContentionMs;
   return {
     activity,
-    budget,
+    breakdown,
     facts: { ...facts, diskWaitMs: undefined, writebackPauseMs: undefined, reclaimMs: undefined },
     unmeasured: {
       ...unmeasured,

@@ -80,7 +80,7 @@ export async function keepSecondRun(
 export function readPhases(
   evidence: readonly Evidence[],
   first: WorkloadResult,
-  budget: Breakdown,
+  breakdown: Breakdown,
 ): Reading<PhaseFacts> {
   const second = findEvidence(evidence, SECOND_RUN);
   const runs = [first, ...(second ? [{ ...second, wallMs: second.durationMs }] : [])];
@@ -93,10 +93,11 @@ export function readPhases(
     if (!plain || !result) return undefined;
     if (result.resultBytes < SMALL_RESULT_BYTES) return 0;
     // Alone, the wait for the client is a lower bound, which can show a cost but not rule one out.
-    if (!explained) return budget.client >= first.wallMs / 3 ? budget.client : undefined;
+    if (!explained) return breakdown.client >= first.wallMs / 3 ? breakdown.client : undefined;
     // The first run alone may have met a cold cache or a lock.
-    const heldUpMs = plain === first ? budget.runQueue + budget.disk + budget.files + budget.lock : 0;
-    return Math.max(budget.client, plain.wallMs - heldUpMs - explained.wallMs);
+    const heldUpMs =
+      plain === first ? breakdown.runQueue + breakdown.disk + breakdown.files + breakdown.lock : 0;
+    return Math.max(breakdown.client, plain.wallMs - heldUpMs - explained.wallMs);
   };
   const whole = plan && wholeFactsOf(plan);
   const why = first.error
@@ -107,7 +108,7 @@ export function readPhases(
     facts: {
       ...whole,
       executionMs: plain
-        ? Math.min(whole?.executionMs ?? Infinity, plain.wallMs - budget.client)
+        ? Math.min(whole?.executionMs ?? Infinity, plain.wallMs - breakdown.client)
         : whole?.executionMs,
       jitMs: plan && !plan.jit ? 0 : whole?.jitMs,
       transferMs: transferMs(),

@@ -90,7 +90,7 @@ export const wallTime = defineProbe({
   interpret(evidence, { subject, options, facts: earlier }) {
     const observation = observationOf(evidence);
     const { wallMs, counters, waits } = observation;
-    const { activity, budget, unmeasured, ...layers } = readLayers(
+    const { activity, breakdown, unmeasured, ...layers } = readLayers(
       observation,
       subject,
       earlier.virtualised === false,
@@ -101,7 +101,7 @@ export const wallTime = defineProbe({
       throw new Unavailable(`${observation.whyNoCounters} ${observation.whyNoWaits}`);
     }
     const ofStatement = subject.kind === 'statement';
-    const phases = ofStatement ? readPhases(evidence, observation, budget) : undefined;
+    const phases = ofStatement ? readPhases(evidence, observation, breakdown) : undefined;
     const blockers = blockersOf(evidence);
     const connections = connectionsOf(evidence);
 
@@ -112,7 +112,7 @@ export const wallTime = defineProbe({
     ];
     const { bar: ownBar, ownWorkMs } = wallTimeBar(
       wallMs,
-      budget,
+      breakdown,
       { ...facts, ...phases?.facts },
       ofStatement,
     );
