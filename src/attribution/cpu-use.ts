@@ -4,7 +4,7 @@ import { parseProcStat, type CpuTimes } from '../parsers/proc-stat';
 import { sum } from '../statistics';
 import type { Counters } from '../sampling/timeline';
 
-type CpuUse = CpuTimes & { count: number };
+export type CpuUse = CpuTimes & { count: number };
 
 /** What the given CPUs, or all of them, did between the readings. */
 export function cpuUseOf({ before, after }: Counters, allowed?: number[]): CpuUse {

@@ -1,23 +1,14 @@
-// Why did the subject wait for a CPU? A quota and a neighbour both show as run-queue time, so each gets only
-// as much of it as its own counters can account for.
+// The facts about the subject's use of CPUs, and its waits for one.
 import * as z from 'zod';
-import { parsePidStat } from '../../parsers/proc-pid-stat';
+import { workerCountOf, type Activity } from '../../attribution/activity';
+import type { Breakdown } from '../../attribution/breakdown';
+import { hidesParents, NO_CGROUP, raisedQuota, seesCpuCgroup } from '../../attribution/cpu-quota';
+import { cpuWaitsOf } from '../../attribution/cpu-waits';
 import { parseProcStat } from '../../parsers/proc-stat';
+import { riseOf } from '../../sampling/counters';
+import type { Counters } from '../../sampling/timeline';
 import { HOLDERS, holderOf } from '../host/limit-holder';
 import type { Reading } from '../probe';
-import type { Breakdown } from '../../attribution/breakdown';
-import { rise, riseOf } from '../../sampling/counters';
-import { type Counters } from '../../sampling/timeline';
-import type { TaskTimes } from '../../attribution/task-times';
-import { workerCountOf, type Activity } from '../../attribution/activity';
-import {
-  bindingQuota,
-  hidesParents,
-  NO_CGROUP,
-  raisedQuota,
-  seesCpuCgroup,
-} from '../../attribution/cpu-quota';
-import { allowedCpuUseOf, cpuUseOf } from '../../attribution/cpu-use';
 
 export const cpuFacts = z.object({
   userCpuMs: z.number().describe('CPU time outside the kernel, parallel workers included'),
@@ -52,20 +43,8 @@ function hasEverCountedSteal({ after }: Counters): boolean {
   return [...parseProcStat(after.get('/proc/stat') ?? '').values()].some(({ stealMs }) => stealMs > 0);
 }
 
-const FULL_SHARE = 0.8;
-
 const NO_STEAL =
   "This kernel has counted no steal time since boot, so its hypervisor probably reports none. Look at the hypervisor's own figure for CPU wait or ready time.";
-
-const cpuMsOf = (tasks: TaskTimes | undefined): number => (tasks ? tasks.userMs + tasks.kernelMs : 0);
-
-/** A worker's last moments fall between samples, but the postmaster counts them when it ends. */
-function ownCpuMs(activity: Activity, counters: Counters): number {
-  const path = `/proc/${counters.process?.parentPid}/stat`;
-  const endedMs = rise(counters, (files) => parsePidStat(files.get(path) ?? '')?.endedChildrenMs) ?? 0;
-  const atMostMs = workerCountOf(activity) * activity.wallMs;
-  return cpuMsOf(activity.main) + Math.max(cpuMsOf(activity.workers), Math.min(endedMs, atMostMs));
-}
 
 function switchesOf(counters: Counters): Partial<CpuFacts> {
   const folder = `/proc/${counters.process?.pid}`;
@@ -88,35 +67,13 @@ export function readCpu(
   onBareMetal: boolean,
 ): Reading<CpuFacts> {
   const { wallMs, main, workers } = activity;
-  const use = main ? allowedCpuUseOf(counters) : cpuUseOf(counters);
-  // Busy time is counted in ticks, which a crowded hypervisor loses. Idle time is measured.
-  const notIdleMs = counters.windowMs * use.count - use.idleMs - use.ioWaitMs - use.stealMs;
-  const busyMs = Math.max(use.userMs + use.kernelMs, notIdleMs);
+  const { use, quota, othersMs, throttledMs, queuedMs, contentionMs, stealMs, stealShare } = cpuWaitsOf(
+    activity,
+    counters,
+    breakdown,
+  );
   const parallelWorkers = main ? workerCountOf(activity) : 0;
-  const ownMs = main ? ownCpuMs(activity, counters) + counters.watcherCpuMs : 0;
-  const othersMs = (Math.max(0, busyMs - ownMs) * wallMs) / counters.windowMs;
-
-  // Runnable, yet neither running nor queued: stolen time, and throttling on kernels that dequeue the task.
-  const onCpuMs = breakdown.user + breakdown.kernel;
-  const hiddenMs = main
-    ? Math.min(breakdown.unexplained, Math.max(0, main.runnableMs - onCpuMs - breakdown.runQueue))
-    : 0;
-  const quota = bindingQuota(counters);
   const holder = quota && holderOf(quota.folder, counters.process, 'cpu');
-  // The kernel adds throttled time up over the CPUs, so the periods bound it too.
-  const stoppedMs = quota ? Math.min(quota.throttledMs, quota.throttledPeriods * quota.periodMs) : 0;
-  const heldMs = Math.min(stoppedMs, main ? breakdown.runQueue + hiddenMs : wallMs);
-  // Under a quota of half a CPU, each millisecond that pgplumb spends there holds the subject up for two.
-  const throttledMs = Math.max(0, heldMs - counters.watcherQuotaMs / (quota?.quota ?? 1));
-  const queuedMs = Math.max(0, breakdown.runQueue - heldMs);
-  // A quota that cannot be read also fills the run queue, and the host's figure counts every throttled cgroup.
-  // There, waiting means contention only while the CPUs are full.
-  const crowded = busyMs >= FULL_SHARE * counters.windowMs * use.count || (main && !hidesParents(counters));
-  // The subject may have waited behind pgplumb's own sampler, which is no neighbour.
-  const samplerMs = main ? (counters.watcherCpuMs * wallMs) / counters.windowMs : 0;
-  // Others kept the subject waiting for no longer than they could have filled its CPUs.
-  const contentionMs = crowded ? Math.min(Math.max(0, queuedMs - samplerMs), othersMs / use.count) : 0;
-  const stealShare = use.stealMs / Math.max(1, use.stealMs + busyMs);
   const stealKnown = onBareMetal || hasEverCountedSteal(counters);
 
   const processes = parallelWorkers + (main?.count ?? 1);
@@ -138,7 +95,7 @@ export function readCpu(
       cpuContentionMs: runQueueMs === undefined ? undefined : contentionMs,
       otherCpuPercent: Math.min(100, (100 * othersMs) / (wallMs * use.count)),
       ...(stealKnown && {
-        cpuStealMs: stealShare * (main ? onCpuMs + hiddenMs : Math.min(wallMs, use.stealMs + busyMs)),
+        cpuStealMs: stealMs,
         cpuStealPercent: 100 * stealShare,
       }),
       ...(throttlingKnown && { cpuThrottledMs: throttledMs, cpuQuota: quota?.quota ?? 0 }),

@@ -2,8 +2,8 @@
 import * as z from 'zod';
 import { HOLDERS, holderOf } from '../host/limit-holder';
 import { counterIn } from '../../sampling/counters';
-import { type Counters } from '../../sampling/timeline';
-import type { MemoryLevel } from './levels';
+import type { Counters } from '../../sampling/timeline';
+import type { MemoryLevel } from '../../attribution/memory-levels';
 import { MEGABYTE, megabytesWithin } from './sizes';
 
 export const adviceFacts = z.object({

@@ -8,7 +8,7 @@ import { defineProbe } from '../probe';
 import { counterIn } from '../../sampling/counters';
 import { figureBlocks } from '../figures';
 import { cgroupPaths, keepServerProcess, processOf } from '../../sampling/process';
-import { memoryLevelsOf, type MemoryLevel } from './levels';
+import { memoryLevelsOf, type MemoryLevel } from '../../attribution/memory-levels';
 
 const MEMINFO = '/proc/meminfo';
 const PRESSURE = '/proc/pressure/memory';

@@ -10,7 +10,7 @@ import { podCommandOf } from '../host/pod';
 import type { Context } from '../probe';
 import { counterIn, firstReadingOf } from '../../sampling/counters';
 import { processOf } from '../../sampling/process';
-import { limitedLevels, memoryLevelsOf } from './levels';
+import { limitedLevels, memoryLevelsOf } from '../../attribution/memory-levels';
 import { limitAdviceOf } from './limit-advice';
 import type { MemoryFacts } from './reclaim';
 

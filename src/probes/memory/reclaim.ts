@@ -1,15 +1,15 @@
-// What did a shortage of memory cost? Reading back what reclaim has just evicted is its cost, not the disk's.
+// The facts about memory: what ran short, what that cost, and what was killed.
 import * as z from 'zod';
-import { NO_CGROUP, seesCpuCgroup } from '../../attribution/cpu-quota';
-import { allowedCpuUseOf, cpuUseOf } from '../../attribution/cpu-use';
-import type { Reading } from '../probe';
+import type { Activity } from '../../attribution/activity';
 import type { Breakdown } from '../../attribution/breakdown';
+import { NO_CGROUP, seesCpuCgroup } from '../../attribution/cpu-quota';
+import { reclaimMsOf } from '../../attribution/reclaim';
 import { counterIn, riseOf } from '../../sampling/counters';
-import { type Counters } from '../../sampling/timeline';
-import { workerCountOf, type Activity } from '../../attribution/activity';
-import { limitedLevels, memoryLevelsOf, riseIn, type MemoryLevel } from './levels';
+import type { Counters } from '../../sampling/timeline';
+import type { Reading } from '../probe';
+import { limitedLevels, memoryLevelsOf, riseIn, type MemoryLevel } from '../../attribution/memory-levels';
 import { adviceFacts, limitAdviceOf } from './limit-advice';
-import { shortageOf } from './shortage';
+import { shortageOf } from '../../attribution/memory-shortage';
 
 export const memoryFacts = z.object({
   reclaimMs: z.number().describe('Wall time lost to freeing memory and to reading back what was evicted'),
@@ -34,8 +34,6 @@ export const memoryFacts = z.object({
 export type MemoryFacts = z.infer<typeof memoryFacts>;
 
 const VMSTAT = '/proc/vmstat';
-/** A generous bound on the kernel's work to evict one page and read it back. */
-const MOST_MS_PER_PAGE = 0.02;
 
 function killsOf(
   counters: Counters,
@@ -50,37 +48,16 @@ function killsOf(
   };
 }
 
-/** A full cgroup always refaults for someone. The subject pays only for its own part. */
-function rereadMsOf(
-  counters: Counters,
-  { disk, kernel }: Breakdown,
-  refaultBytes: number,
-  processes: number,
-): number {
-  const fetchedBytes = riseOf(counters, `/proc/${counters.process?.pid}/io`, 'read_bytes');
-  // Only its owner may see what a process read. Otherwise its share of the kernel's work stands for that.
-  const kernelShare = kernel / Math.max(1, kernel, cpuUseOf(counters).kernelMs - counters.watcherCpuMs);
-  const ownPages = Math.min(refaultBytes, fetchedBytes ?? refaultBytes * kernelShare) / counters.pageBytes;
-  const readBytes = (riseOf(counters, VMSTAT, 'pgpgin') ?? 0) * 1024;
-  // With more workers than CPUs, each also waits while another reads its pages.
-  const workMs = ownPages * MOST_MS_PER_PAGE * Math.max(1, processes / allowedCpuUseOf(counters).count);
-  return disk * Math.min(1, refaultBytes / Math.max(1, readBytes)) + Math.min(kernel, workMs);
-}
-
 export function readMemory(
   activity: Activity,
   counters: Counters,
   breakdown: Breakdown,
 ): Reading<MemoryFacts> {
-  const { wallMs, main } = activity;
   const levels = memoryLevelsOf(counters.process, counters.before);
-  const { scope, level: reached, hits, refaults, stallMs = 0 } = shortageOf(counters, levels);
+  const shortage = shortageOf(counters, levels);
+  const { scope, level: reached, hits, refaults } = shortage;
   const refaultBytes = refaults === undefined ? undefined : refaults * counters.pageBytes;
-
-  // Reclaim runs in the kernel, and refaults wait for the disk, so it can have cost no more than those two.
-  const exposedMs = main ? breakdown.kernel + breakdown.disk : wallMs;
-  const rereadMs = main ? rereadMsOf(counters, breakdown, refaultBytes ?? 0, 1 + workerCountOf(activity)) : 0;
-  const reclaimMs = scope === 'none' ? 0 : Math.min(exposedMs, Math.max(stallMs, rereadMs));
+  const reclaimMs = reclaimMsOf(activity, counters, breakdown, shortage);
 
   const shown = reached ?? limitedLevels(levels)[0];
   const kills = killsOf(counters, levels[0]);

@@ -10,7 +10,7 @@ import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 import { figureBlocks } from '../figures';
 import { cgroupPaths, keepProcess, processOf } from '../../sampling/process';
-import { limitedLevels, memoryLevelsOf } from './levels';
+import { limitedLevels, memoryLevelsOf } from '../../attribution/memory-levels';
 
 const SHM = '/dev/shm';
 const SIZES = /\/memory\.(?:max|high|current|\w+_in_bytes)$/;

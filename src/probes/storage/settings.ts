@@ -7,10 +7,10 @@ import { findEvidence, ifAvailable, keepQuery, rowsOf } from '../../sampling/evi
 import { hostFilesOf, keepHostFiles } from '../../sampling/host-files';
 import { defineProbe } from '../probe';
 import { pageBytesOf } from '../../sampling/counters';
-import { type Files } from '../../sampling/timeline';
+import type { Files } from '../../sampling/timeline';
 import { figureBlocks } from '../figures';
 import { cgroupPaths, keepServerProcess, processOf } from '../../sampling/process';
-import { dirtyLevelsOf } from './dirty';
+import { dirtyLevelsOf } from '../../attribution/dirty-levels';
 import { ioCapsOf } from './disks';
 import { describeCap } from './waiting';
 

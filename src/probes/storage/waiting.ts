@@ -1,18 +1,16 @@
 // Why did the subject wait for storage: dirty-page throttling, a cgroup's cap, or the device itself?
 import * as z from 'zod';
-import { sum } from '../../statistics';
+import type { Activity } from '../../attribution/activity';
+import type { Breakdown } from '../../attribution/breakdown';
+import { dirtyLevelsOf } from '../../attribution/dirty-levels';
+import { diskActivityOf } from '../../attribution/disk-activity';
+import { shareOfIoEvents, writebackPauseMsOf } from '../../attribution/writeback';
+import { riseOf } from '../../sampling/counters';
+import { WCHAN_IS_HIDDEN, type Counters } from '../../sampling/timeline';
 import { formatFigure } from '../../units';
 import { HOLDERS, holderOf } from '../host/limit-holder';
-import { limitedLevels, memoryLevelsOf } from '../memory/levels';
 import type { Reading } from '../probe';
-import type { Breakdown } from '../../attribution/breakdown';
-import { riseOf } from '../../sampling/counters';
-import { type Counters } from '../../sampling/timeline';
-import { HIDDEN_WCHAN, WCHAN_IS_HIDDEN } from '../../sampling/timeline';
-import type { Activity } from '../../attribution/activity';
-import { dirtyLevelsOf } from './dirty';
 import { strainedCapsOf, type CgroupIoCap } from './disks';
-import { diskActivityOf } from '../../attribution/disk-activity';
 
 export const storageFacts = z.object({
   diskWaitMs: z.number().describe('Wall time spent waiting for storage, without dirty-page pauses'),
@@ -36,50 +34,11 @@ export const storageFacts = z.object({
 });
 export type StorageFacts = z.infer<typeof storageFacts>;
 
-/** Writes into the page cache, which sleep only when the kernel holds them back. */
-const BUFFERED_WRITE = /(Write|Extend)$/;
-/** In a cgroup, writers are paused at about this share of its memory, by the default ratios. */
-const CGROUP_PAUSE_SHARE = 0.1;
-
 export function describeCap({ key, perSecond, deviceName }: CgroupIoCap): string {
   const rate = key.endsWith('bps')
     ? formatFigure(perSecond, 'bytes')
     : `${formatFigure(perSecond, 'count')} requests`;
   return `${rate} a second for ${key.startsWith('r') ? 'reads from' : 'writes to'} ${deviceName}`;
-}
-
-/** Undefined when no IO wait event was sampled. */
-function shareOfIoEvents({ waits = [] }: Activity, pattern: RegExp): number | undefined {
-  const io = waits.filter(({ type, event }) => type === 'IO' || event === 'WALWrite');
-  const totalMs = sum(io.map(({ ms }) => ms));
-  const matching = io.filter(({ type, event = '' }) => type === 'IO' && pattern.test(event));
-  return totalMs > 0 ? sum(matching.map(({ ms }) => ms)) / totalMs : undefined;
-}
-
-/**
- * Where a task sleeps is shown only to its owner and to root. For others, sleeping in a buffered write while
- * enough was dirtied to reach the threshold means the same. Undefined when neither can be told.
- */
-function pauseMsOf(
-  activity: Activity,
-  counters: Counters,
-  breakdown: Breakdown,
-  dirtiedBytes: number,
-): number | undefined {
-  const { main, workers, waits } = activity;
-  const wchans = [...(main?.blocked.keys() ?? []), ...(workers?.blocked.keys() ?? [])];
-  if (wchans.some((wchan) => wchan !== HIDDEN_WCHAN)) return breakdown.dirtyPause;
-
-  const [before, after] = [counters.before, counters.after].map((files) =>
-    dirtyLevelsOf(files, counters.pageBytes),
-  );
-  if (!before || !after) return undefined;
-  if (!main)
-    return Math.min(before.dirtyBytes, after.dirtyBytes) >= 0.8 * after.pauseBytes ? breakdown.disk : 0;
-  const [cgroup] = limitedLevels(memoryLevelsOf(counters.process, counters.before));
-  const pauseBytes = Math.min(before.pauseBytes, (cgroup?.limit?.bytes ?? Infinity) * CGROUP_PAUSE_SHARE);
-  if (breakdown.disk === 0 || before.dirtyBytes + dirtiedBytes < pauseBytes) return 0;
-  return waits && breakdown.disk * (shareOfIoEvents(activity, BUFFERED_WRITE) ?? 0);
 }
 
 export function readStorage(
@@ -88,7 +47,7 @@ export function readStorage(
   breakdown: Breakdown,
 ): Reading<StorageFacts> {
   const dirtiedBytes = Number(riseOf(counters, '/proc/vmstat', 'nr_dirtied')) * counters.pageBytes;
-  const writebackPauseMs = pauseMsOf(activity, counters, breakdown, dirtiedBytes);
+  const writebackPauseMs = writebackPauseMsOf(activity, counters, breakdown, dirtiedBytes);
   const blockedMs = breakdown.disk + breakdown.dirtyPause;
 
   const disks = diskActivityOf(counters);

@@ -1,8 +1,8 @@
 // The memory cgroups above a process.
-import { parseCgroupMemory, type CgroupMemory } from '../../parsers/cgroup-memory';
-import { rise } from '../../sampling/counters';
-import { type Counters, type Files } from '../../sampling/timeline';
-import { filesIn, levelsOf, type Level, type Process } from '../../sampling/process';
+import { parseCgroupMemory, type CgroupMemory } from '../parsers/cgroup-memory';
+import { rise } from '../sampling/counters';
+import type { Counters, Files } from '../sampling/timeline';
+import { filesIn, levelsOf, type Level, type Process } from '../sampling/process';
 
 export type MemoryLevel = Level & CgroupMemory;
 

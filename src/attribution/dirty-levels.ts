@@ -1,6 +1,6 @@
 // The levels of dirty page cache at which the kernel acts.
-import { counterIn } from '../../sampling/counters';
-import { type Files } from '../../sampling/timeline';
+import { counterIn } from '../sampling/counters';
+import type { Files } from '../sampling/timeline';
 
 export interface DirtyLevels {
   /** Waiting to be written, or being written. */

@@ -1,9 +1,9 @@
 // Where did memory run short: at a cgroup's limit, at one that a container cannot see, or on the host?
-import { refaultsIn } from '../../parsers/cgroup-memory';
-import { parsePressure } from '../../parsers/pressure';
-import { counterIn, rise, riseOf } from '../../sampling/counters';
-import { type Counters } from '../../sampling/timeline';
-import { limitedLevels, riseIn, type MemoryLevel } from './levels';
+import { refaultsIn } from '../parsers/cgroup-memory';
+import { parsePressure } from '../parsers/pressure';
+import { counterIn, rise, riseOf } from '../sampling/counters';
+import type { Counters } from '../sampling/timeline';
+import { limitedLevels, riseIn, type MemoryLevel } from './memory-levels';
 
 export interface Shortage {
   scope: 'limit' | 'above' | 'host' | 'none';
