@@ -64,6 +64,13 @@ describe('an investigation in the terminal', () => {
     ).toEqual([]);
   });
 
+  it('counts two columns for a wide character, however long the text', () => {
+    const message = '注文'.repeat(20_000);
+    const lines = plain(record({ findings: [finding('wide', { message })] }), 40).match(/[注文]+/g)!;
+    expect(lines.join('')).toBe(message);
+    expect(Math.max(...lines.map((line) => line.length))).toBe(19);
+  });
+
   it('never breaks a command that is meant to be pasted', () => {
     const code = `echo ${'word '.repeat(30)}end`;
     expect(

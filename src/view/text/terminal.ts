@@ -1,4 +1,6 @@
 // Lines that fit a terminal: wrapping, colour, bars and columns. Text is measured first and painted last.
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
 import { sum } from '../../statistics';
 import { oneLine } from '../../printable';
 import { paragraphsOf } from '../../record/prose';
@@ -24,24 +26,20 @@ const NARROWEST = 12;
 const GAP = '  ';
 const EIGHTHS = ['', '▏', '▎', '▍', '▌', '▋', '▊', '▉'];
 
-const lengthOf = (text: string): number => [...text].length;
+/** Both libraries use Intl.Segmenter, whose time grows with the square of a text's length. */
+function piecesOf(text: string): string[] {
+  return text.match(/.{1,2000}(?:(?<= )|$)|.{1,2000}/gsu) ?? [''];
+}
 
-/** Keeps every space, and breaks after one where it can. */
+const widthOf = (text: string): number => sum(piecesOf(text).map((piece) => stringWidth(piece)));
+
+/** Keeps every space, and breaks at one where it can. */
 export function slices(text: string, width: number): string[] {
-  return text.match(new RegExp(`.{1,${width}}(?:(?<= )|$)|.{1,${width}}`, 'gsu')) ?? [''];
+  return piecesOf(text).flatMap((piece) => wrapAnsi(piece, width, { hard: true, trim: false }).split('\n'));
 }
 
 function wrapWords(text: string, width: number): string[] {
-  const lines: string[] = [];
-  for (const word of oneLine(text)
-    .split(' ')
-    .flatMap((whole) => slices(whole, width))) {
-    const last = lines.at(-1);
-    if (last !== undefined && lengthOf(last) + 1 + lengthOf(word) <= width)
-      lines[lines.length - 1] += ` ${word}`;
-    else lines.push(word);
-  }
-  return lines;
+  return piecesOf(oneLine(text)).flatMap((piece) => wrapAnsi(piece, width, { hard: true }).split('\n'));
 }
 
 export function bar(percent: number, width: number): string {
@@ -85,8 +83,8 @@ export class Terminal {
 
   /** Draws in what is left of the width after `marker`, which stands before the first line. */
   hang(marker: string, draw: (inner: Terminal) => string[], style?: Style): string[] {
-    const inner = new Terminal({ color: this.color, width: this.width - lengthOf(marker) });
-    const margin = ' '.repeat(lengthOf(marker));
+    const inner = new Terminal({ color: this.color, width: this.width - widthOf(marker) });
+    const margin = ' '.repeat(widthOf(marker));
     return draw(inner).map((line, index) =>
       index === 0 ? this.paint(marker, style) + line : line && margin + line,
     );
@@ -99,7 +97,7 @@ export class Terminal {
       row.forEach(({ text, indent = 0, bullet = '' }, column) => {
         natural[column] = Math.min(
           this.width,
-          Math.max(natural[column] ?? 0, indent + lengthOf(bullet + oneLine(text))),
+          Math.max(natural[column] ?? 0, indent + widthOf(bullet + oneLine(text))),
         );
       });
     }
@@ -116,7 +114,7 @@ export class Terminal {
         const line = (index === 0 ? bullet : ' '.repeat(bullet.length)) + words;
         const [painted, room] = [
           this.paint(line, style),
-          ' '.repeat(Math.max(0, width - indent - lengthOf(line))),
+          ' '.repeat(Math.max(0, width - indent - widthOf(line))),
         ];
         return ' '.repeat(indent) + (right ? room + painted : painted + room);
       });
