@@ -4,7 +4,7 @@ import path from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { splitPassword } from '../../src/workspace/conninfo';
 import { pinned, withPin } from '../../src/workspace/context-pins';
-import { sshAliases } from '../../src/workspace/ssh-aliases';
+import { sshAliases } from '../../src/target/ssh/config-file';
 import { describeRoute, readTargets } from '../../src/workspace/targets';
 
 describe('readTargets', () => {
@@ -80,15 +80,16 @@ describe('splitPassword', () => {
 
 describe('sshAliases', () => {
   it('follows Include, even in a circle, and leaves out patterns', async () => {
-    const folder = await mkdtemp(path.join(tmpdir(), 'pgplumb-aliases-'));
-    onTestFinished(() => rm(folder, { recursive: true }));
-    await mkdir(path.join(folder, 'conf.d'));
+    const home = await mkdtemp(path.join(tmpdir(), 'pgplumb-aliases-'));
+    onTestFinished(() => rm(home, { recursive: true }));
+    const folder = path.join(home, '.ssh');
+    await mkdir(path.join(folder, 'conf.d'), { recursive: true });
     const config =
       'Include conf.d/*.conf\r\nHost db1 db2 # shop\r\n  HostName h\r\nhost=bastion\r\nHost *.corp !db3\r\n';
     await writeFile(path.join(folder, 'config'), config);
     await writeFile(path.join(folder, 'conf.d', 'a.conf'), 'Host "staging"\nInclude config\n');
     await writeFile(path.join(folder, 'conf.d', 'a.bak'), 'Host old\n');
-    expect(await sshAliases(path.join(folder, 'config'))).toEqual(['staging', 'db1', 'db2', 'bastion']);
+    expect(await sshAliases(home)).toEqual(['staging', 'db1', 'db2', 'bastion']);
     expect(await sshAliases(path.join(folder, 'missing'))).toEqual([]);
   });
 });

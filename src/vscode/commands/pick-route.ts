@@ -3,8 +3,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { TargetConfig } from '../../target/config';
 import { listContainers } from '../../target/containers';
+import { sshAliases } from '../../target/ssh/config-file';
 import { label } from '../../workspace/plain-text';
-import { sshAliases } from '../../workspace/ssh-aliases';
 import { answered } from '../notify';
 
 export type Route = Pick<TargetConfig, 'ssh' | 'local' | 'docker' | 'kubectl'>;
