@@ -7,8 +7,6 @@ import { redact } from '../redact/redact';
 import { renderComparisonMarkdown } from '../view/markdown/comparison';
 import { renderMarkdown } from '../view/markdown/record';
 import { renderComparisonReport, renderReport } from '../view/report';
-import { renderComparisonText } from '../view/text/comparison';
-import { renderText } from '../view/text/record';
 import type { TextOptions } from '../view/text/terminal';
 
 export const FORMATS = ['text', 'markdown', 'html', 'json'] as const;
@@ -26,15 +24,17 @@ type Renderers<Data> = Record<Format, (data: Data, terminal: TextOptions) => str
 
 const PLAIN: TextOptions = { color: false, width: 100 };
 
+// Text loads on first use, since its libraries take long to set up their Unicode tables.
 const RECORD: Renderers<Investigation> = {
-  text: renderText,
+  text: async (record, terminal) => (await import('../view/text/record')).renderText(record, terminal),
   markdown: renderMarkdown,
   html: renderReport,
   json: jsonText,
 };
 
 const COMPARISON: Renderers<Comparison> = {
-  text: renderComparisonText,
+  text: async (comparison, terminal) =>
+    (await import('../view/text/comparison')).renderComparisonText(comparison, terminal),
   markdown: renderComparisonMarkdown,
   html: renderComparisonReport,
   json: jsonText,

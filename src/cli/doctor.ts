@@ -3,14 +3,14 @@ import type { Command } from 'commander';
 import type { Diagnosis } from '../engine/doctor';
 import { printable } from '../printable';
 import { withHints } from '../record/needs';
-import { spaced, Terminal } from '../view/text/terminal';
 import { describeTarget } from '../view/wording';
 import { FLAG_HINTS } from './hints';
 import { terminalStyle } from './output';
 import { terminalPrompts } from './prompts';
 import { targetFromFlags, withTargetFlags, type TargetFlags } from './target-flags';
 
-function report({ target, checks }: Diagnosis): string {
+async function report({ target, checks }: Diagnosis): Promise<string> {
+  const { spaced, Terminal } = await import('../view/text/terminal');
   const terminal = new Terminal(terminalStyle());
   const lines = checks.flatMap(({ title, available, detail }) =>
     terminal.hang(
@@ -43,6 +43,8 @@ export function addDoctorCommand(program: Command): void {
       process.once('SIGINT', () => interrupted.abort());
       const options = { prompts: terminalPrompts(flags), signal: interrupted.signal };
       const diagnosis = await diagnose(targetFromFlags(flags), options);
-      process.stdout.write(`${flags.json ? JSON.stringify(diagnosis, undefined, 2) : report(diagnosis)}\n`);
+      process.stdout.write(
+        `${flags.json ? JSON.stringify(diagnosis, undefined, 2) : await report(diagnosis)}\n`,
+      );
     });
 }

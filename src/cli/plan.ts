@@ -1,11 +1,11 @@
 // pgplumb plan: a pasted or saved plan, with no connection.
 import path from 'node:path';
 import type { Command } from 'commander';
+import { exportedRecord } from '../app/export';
 import { investigateSavedPlan } from '../engine/saved-plan';
 import { Failure } from '../errors';
 import { LIMITS } from '../plan/explain';
 import { readText } from '../text';
-import { renderText } from '../view/text/record';
 import { exitStatusOf, terminalStyle } from './output';
 
 async function showPlan(file: string, { json }: { json?: boolean }): Promise<void> {
@@ -19,7 +19,9 @@ async function showPlan(file: string, { json }: { json?: boolean }): Promise<voi
   );
   const result = { ...record.steps[0]?.plan, findings: record.findings };
   process.stdout.write(
-    json ? `${JSON.stringify(result, undefined, 2)}\n` : renderText(record, terminalStyle()),
+    json
+      ? `${JSON.stringify(result, undefined, 2)}\n`
+      : await exportedRecord(record, { format: 'text', terminal: terminalStyle() }),
   );
   process.exitCode = exitStatusOf(record);
 }

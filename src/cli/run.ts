@@ -1,18 +1,17 @@
 // pgplumb run: one playbook, on one subject and one target.
 import { type Command, Option } from 'commander';
+import { exportedRecord } from '../app/export';
 import { namesWithoutValues } from '../app/parameters';
 import { loadPlaybook } from '../playbook/load';
 import type { Playbook } from '../playbook/playbook';
 import { recordJson } from '../record/file';
 import { recordWithHints } from '../record/needs';
 import { ROLLBACK_LIMITS } from '../sql/guard';
-import { renderText } from '../view/text/record';
 import { addParameter, positiveNumber, processId } from './arguments';
 import { flagHintsFor } from './hints';
 import { outFile } from './out-file';
 import { exitStatusOf, tell, terminalStyle } from './output';
 import { terminalPrompts } from './prompts';
-import { runAll } from './run-all';
 import { refuseUnusedParameters, subjectFromArguments } from './subject';
 import { targetFromFlags, withTargetFlags } from './target-flags';
 import { interruption, type RunFlags, runInTerminal } from './terminal-run';
@@ -33,7 +32,7 @@ async function runOne(playbook: Playbook, file: string | undefined, flags: RunFl
   );
   if (flags.json) process.stdout.write(recordJson(record));
   else if (!failure || record.steps.some(({ status }) => status === 'done')) {
-    process.stdout.write(renderText(shown, terminalStyle()));
+    process.stdout.write(await exportedRecord(shown, { format: 'text', terminal: terminalStyle() }));
   }
   if (failure) tell(`pgplumb: ${failure.message}`);
   process.exitCode = exitStatusOf(record);
@@ -43,7 +42,7 @@ async function runOne(playbook: Playbook, file: string | undefined, flags: RunFl
 async function run(playbookName: string, file: string | undefined, flags: RunFlags): Promise<void> {
   const playbook = await loadPlaybook(playbookName);
   if (flags.allowWrites) tell(`Writes are allowed, and will be rolled back. ${ROLLBACK_LIMITS}`);
-  await (flags.all ? runAll : runOne)(playbook, file, flags);
+  await (flags.all ? (await import('./run-all')).runAll : runOne)(playbook, file, flags);
 }
 
 export function addRunCommand(program: Command): void {
