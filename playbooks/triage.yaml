@@ -200,7 +200,9 @@ rules:
     ruledOut: The statement finished in ${ms(wallMs)}.
     remedies:
       - when: sqlState == '57014'
-        text: To measure its plan, raise the target's timeout, or try it on less data.
+        text: >-
+          To measure its plan, try it on less data, or raise
+          ${errorMessage.contains('_timeout of') ? 'the limit that is named above' : "the target's timeout"}.
 
   - id: own-work
     deeper: query-plan

@@ -46,8 +46,12 @@ export function escapeControls(json: string): string {
   );
 }
 
+/** Nobody reads a longer file by eye, and indenting would double it. */
+const MOST_INDENTED_CHARACTERS = 1_000_000;
+
 export function jsonText(data: object): string {
-  return `${escapeControls(JSON.stringify(data, null, 2))}\n`;
+  const compact = JSON.stringify(data);
+  return `${escapeControls(compact.length > MOST_INDENTED_CHARACTERS ? compact : JSON.stringify(data, null, 2))}\n`;
 }
 
 export const recordJson: (record: Investigation) => string = jsonText;

@@ -36,11 +36,25 @@ export function rowsOf(evidence: Evidence): QueryResult['rows'] {
     .map((line) => JSON.parse(line) as QueryResult['rows'][number]);
 }
 
+const LARGE_PLAN_CHARACTERS = 250_000;
+
+/** A large JSON plan loses its indentation and, below its top, the zeros that a text plan leaves out too. */
+function compacted(explained: string): string {
+  if (explained.length < LARGE_PLAN_CHARACTERS || !explained.startsWith('[')) return explained;
+  return JSON.stringify(JSON.parse(explained), function (this: object, key, value: unknown) {
+    const isIdle =
+      (value === 0 && /Blocks$|I\/O|^Startup Cost$/.test(key)) ||
+      (key === 'Workers' && Array.isArray(value) && value.length === 0) ||
+      (value === false && /^(?:Parallel Aware|Async Capable|Disabled)$/.test(key));
+    return isIdle && 'Parent Relationship' in this ? undefined : value;
+  });
+}
+
 /** EXPLAIN's output, or how much a plain run returned. Never the rows. */
 export function executionEvidence(name: string, execution: Execution): Evidence {
   const { sql, explained, rowCount, resultBytes, clientMs } = execution;
   const run = { name, kind: 'sql', command: sql, durationMs: clientMs } as const;
-  if (explained !== undefined) return { ...run, output: explained, explained: true };
+  if (explained !== undefined) return { ...run, output: compacted(explained), explained: true };
   const result = { rowCount, resultBytes };
   return { ...run, output: JSON.stringify(result), result };
 }

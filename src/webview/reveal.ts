@@ -3,7 +3,7 @@ import type { Investigation } from '../record/investigation';
 import { verdictOf } from '../record/verdict';
 import { VERDICT_ID } from '../view/page/findings';
 import { idOf, nodeIdOf, type PageLocation } from '../view/page/page';
-import { ancestorsOf } from '../view/page/plan-rows';
+import { ancestorsOf } from '../view/plan-rows';
 import type { Screen } from './screen';
 
 /** The sections to open, outermost first. The last is the place itself. */

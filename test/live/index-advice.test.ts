@@ -1,7 +1,9 @@
 // The very index or rewrite that triage offers, each applied, and statements that must draw nothing.
 import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { recordJson } from '../../src/record/file';
 import { verdictOf } from '../../src/record/verdict';
+import { renderText } from '../../src/view/text/record';
 import { findingIn, investigate, problemsIn, stepIn } from '../investigate';
 import { LAB_PASSWORD } from '../lab/password';
 import { type Postgres, startPostgres } from '../lab/postgres';
@@ -245,4 +247,21 @@ test("a write's commit is not measured, and a missing standby is named", async (
     .toBe('gone');
   expect(verdictOf(await write()).headline).toBe('A commit would wait for a standby that is not connected');
   expect(findingIn(await triage('SELECT 1'), 'commit-wait').verdict).toBe('ruled-out');
+});
+
+test('a thousand partitions give one index, a short report and a small record', async () => {
+  await client.query(`CREATE TABLE days (day int, device int) PARTITION BY RANGE (day);
+    DO $$ BEGIN FOR d IN 1..1000 LOOP
+      EXECUTE format('CREATE TABLE days_%s PARTITION OF days FOR VALUES FROM (%s) TO (%s)', d, d, d + 1);
+    END LOOP; END $$;
+    INSERT INTO days SELECT 1 + g % 1000, g FROM generate_series(1, 200000) g; ANALYZE days`);
+  for (const playbook of ['triage', 'query-plan']) {
+    const record = await investigate(playbook, 'SELECT * FROM days WHERE device = 7', {
+      name: 'shop',
+      db: url,
+    });
+    expect(firstCode(findingIn(record, 'wasteful-scan'))).toBe('CREATE INDEX ON public.days (device);');
+    expect(recordJson(record).length).toBeLessThan(5_000_000 / 3);
+    expect(renderText(record, { width: 100, color: false }).split('\n').length).toBeLessThan(250);
+  }
 });

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import type { Investigation } from '../../src/record/investigation';
 import { termsIn } from '../../src/view/glossary';
 import { emptyMemory, type Page } from '../../src/view/page/page';
-import { visibleRows } from '../../src/view/page/plan-rows';
+import { visibleRows } from '../../src/view/plan-rows';
 import { proseHtml } from '../../src/view/page/prose';
 import { recordHtml, type Shown } from '../../src/view/page/record';
 import { panelPage } from '../../src/view/panel-page';

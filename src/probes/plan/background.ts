@@ -34,8 +34,15 @@ export async function keepAnswer<Answer>(
   const result = await ifAvailable(() => session.query(sql));
   const output = result?.rows[0]?.answer;
   if (!result || !output) return undefined;
-  context.keep({ name, kind: 'sql', command: sql, output, durationMs: result.durationMs });
-  return JSON.parse(output) as Answer;
+  const answer = JSON.parse(output) as Answer;
+  context.keep({
+    name,
+    kind: 'sql',
+    command: sql,
+    output: JSON.stringify(answer),
+    durationMs: result.durationMs,
+  });
+  return answer;
 }
 
 export function answersIn<Answer>(evidence: readonly Evidence[], name: string): Answer[] {

@@ -24,7 +24,9 @@ export const FIRST_PLAN = 'plan';
 const STOPPED = 'stopped';
 const TIMED_OUT = '57014';
 /** Counting buffers also costs something on each call, and is taken out with the timer. */
-const UNTIMED = 'ANALYZE, BUFFERS OFF, TIMING OFF, FORMAT JSON';
+const UNTIMED = 'ANALYZE, BUFFERS OFF, COSTS OFF, TIMING OFF, FORMAT JSON';
+/** Each run's plan goes into the record, so one this large gets a single round, with the first run as its timed one. */
+const MANY_NODES = 500;
 const LONG_RUN_MS = 2000;
 /** Generous prices, since they only decide what is too small to be worth more runs. */
 const READ_MS = 0.005;
@@ -94,6 +96,8 @@ function waysToRepeat({
 }: Plan): Record<string, string | undefined> | undefined {
   const possibleMs = (timer?.clockReads ?? 0) * READ_MS + (nodes[0]?.rows ?? 0) * RESULT_ROW_MS;
   if (executionMs >= LONG_RUN_MS && possibleMs <= 0.05 * executionMs) return undefined;
+  if (nodes.length >= MANY_NODES && 3 * executionMs <= REPEAT_BUDGET_MS)
+    return { plain: undefined, 'timing-off': UNTIMED };
   if (4 * executionMs <= REPEAT_BUDGET_MS)
     return { plain: undefined, 'timing-off': UNTIMED, 'timing-on': TIMED };
   return 2 * executionMs <= REPEAT_BUDGET_MS ? { 'timing-off': UNTIMED } : undefined;
@@ -114,7 +118,7 @@ export async function collectPlan(outer: Context): Promise<void> {
 
     const { explain, notes, unfinishedMs } = firstPlanOf(own, watched);
     const ways = ran && !watched ? waysToRepeat(buildPlan(explain)) : undefined;
-    if (ways) await keepRounds(context, session, ways, spareMs());
+    if (ways) await keepRounds(context, session, ways, explain.nodes.length < MANY_NODES ? spareMs() : 0);
     const seen = await keepBackground(context, session, explain, { ...notes, unfinishedMs }, true);
     const isSuspect =
       seen.plan.executed &&

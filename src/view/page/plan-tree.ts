@@ -16,7 +16,7 @@ import { counted, describeSaving, joined, optionalFigure, percentOf } from '../w
 import { copyable, detailList, indentation, meter, notice } from './controls';
 import { icon } from './icons';
 import { nodeIdOf, type Page, planIdOf } from './page';
-import { isLarge, type PlanRow, visibleRows } from './plan-rows';
+import { isLarge, type PlanRow, visibleRows } from '../plan-rows';
 import { inlineHtml, proseHtml } from './prose';
 
 export interface PlanInStep {

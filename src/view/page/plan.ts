@@ -4,7 +4,7 @@ import { type Html, html } from '../html';
 import { planSummary } from '../plan-wording';
 import { detailList, disclosure, linkTo, notice } from './controls';
 import { nodeIdOf, type Page, planIdOf } from './page';
-import { bestShare, isLarge } from './plan-rows';
+import { bestShare, isLarge } from '../plan-rows';
 import { adviceHtml, type PlanInStep, planTreeHtml } from './plan-tree';
 import { type Explained, proseHtml } from './prose';
 

@@ -9,7 +9,8 @@ import {
   type Times,
   timesOutside,
 } from '../plan-wording';
-import { describeSaving, joined, optionalFigure } from '../wording';
+import { visibleRows } from '../plan-rows';
+import { counted, describeSaving, joined, optionalFigure } from '../wording';
 import { bar, type Cell, spaced, type Terminal } from './terminal';
 
 /** Below this, a node's name needs the room more than its bar and its uncertainty do. */
@@ -50,11 +51,33 @@ function nodeRow(terminal: Terminal, plan: Plan, node: PlanNode, index: number):
   return [...timeCells(terminal, plan, node, hottest), name];
 }
 
+/** A large plan is folded as the panel first shows it. */
+function nodeRows(terminal: Terminal, plan: Plan): Cell[][] {
+  return visibleRows(plan, () => undefined).flatMap(({ node, index, branch }) => {
+    const row = nodeRow(terminal, plan, node, index);
+    const folded =
+      branch && (branch.expanded ? branch.rest : { children: branch.nodes, share: branch.share });
+    if (!folded) return [row];
+    const text = `${counted(folded.children, 'smaller node')}, not shown`;
+    return [
+      row,
+      [
+        ...timeCells(
+          terminal,
+          plan,
+          plan.correction ? { correctedShare: folded.share } : { share: folded.share },
+        ),
+        { text, indent: 2 * (node.depth + 1), bullet: '… ', style: 'dim' },
+      ],
+    ];
+  });
+}
+
 /** The tree alone. */
 export function planTreeLines(terminal: Terminal, plan: Plan): string[] {
   return terminal.columns([
     headings(plan),
-    ...plan.nodes.map((node, index) => nodeRow(terminal, plan, node, index)),
+    ...nodeRows(terminal, plan),
     ...plan.outside.map((part) => [
       ...timeCells(terminal, plan, timesOutside(plan, part)),
       { text: describeOutside(part) },

@@ -1,6 +1,6 @@
 // Which rows of a plan are on show. A large plan starts with its trivial branches folded.
-import type { Plan, PlanNode } from '../../record/plan';
-import { sum } from '../../statistics';
+import type { Plan, PlanNode } from '../record/plan';
+import { sum } from '../statistics';
 
 export interface PlanRow {
   node: PlanNode;
