@@ -199,8 +199,11 @@ test('a parallel scan that finds one row says so', async () => {
 });
 
 test('an incremental sort that wrote to disk is a spill', async () => {
+  await client.query(
+    'CREATE TABLE halves AS SELECT id / 30000 AS half, name FROM customers; CREATE INDEX ON halves (half); ANALYZE halves',
+  );
   const record = await triage(
-    "SET work_mem = '64kB'; SET enable_sort = off; SELECT count(*) FROM (SELECT * FROM (SELECT * FROM customers ORDER BY id / 30000 OFFSET 0) c ORDER BY id / 30000, name OFFSET 0) sorted",
+    "SET work_mem = '64kB'; SET enable_sort = off; SELECT count(name) FROM (SELECT * FROM halves ORDER BY half, name OFFSET 0) sorted",
   );
   expect(
     stepIn(record, 'plan')

@@ -48,9 +48,15 @@ const INDEXES = `SELECT json_agg(json_build_object(
       FROM generate_series(0, i.indnkeyatts - 1) AS k)))
   FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid WHERE i.indrelid = c.oid`;
 
-/** Inserts that a session reports only after its own ANALYZE count as changes, and as live rows that the file has no room for. */
-const COUNTED_LATE = `CASE WHEN pg_relation_size(c.oid) / 8192 = c.relpages
-    THEN greatest(0, least(pg_stat_get_mod_since_analyze(c.oid), pg_stat_get_live_tuples(c.oid) - c.reltuples)) ELSE 0 END`;
+/**
+ * Rows that were loaded just before an ANALYZE are reported after it, and count as changes. Then the file has not
+ * grown, and either they are all that the table ever got, or it has no room for so many live rows.
+ */
+const COUNTED_LATE = `CASE WHEN pg_relation_size(c.oid) / 8192 <> c.relpages THEN 0
+    WHEN pg_stat_get_mod_since_analyze(c.oid) = pg_stat_get_tuples_inserted(c.oid)
+      AND pg_stat_get_tuples_updated(c.oid) + pg_stat_get_tuples_deleted(c.oid) = 0
+      AND EXISTS (SELECT FROM pg_stats WHERE schemaname = c.nspname AND tablename = c.relname) THEN pg_stat_get_mod_since_analyze(c.oid)
+    ELSE greatest(0, least(pg_stat_get_mod_since_analyze(c.oid), pg_stat_get_live_tuples(c.oid) - c.reltuples)) END`;
 
 /** A standby, or a reset of the counters, shows no date of analysis for a table that has statistics. */
 const DETAILS = `jsonb_build_object(
