@@ -22,7 +22,7 @@ export interface StepInputs<Options> {
 /** What one probe offers to later ones. */
 export interface Input<Value> {
   probe: string;
-  read(step: Step): Value;
+  read: (step: Step) => Value;
 }
 
 export function inputOf<Value>(
