@@ -94,6 +94,18 @@ describe("a driver's result, printed", () => {
   });
 });
 
+test('YAML may have comments', () => {
+  const text = fixture('18-cte.yaml');
+  expect(readPlan(text.replace('"CTE Scan"', '$& # slow').replace(/Plans: /, '$&# two'))).toEqual(
+    readPlan(text),
+  );
+});
+
+test('one line that mail wrapped keeps the space that it was broken at', () => {
+  const { nodes } = readPlan('Seq Scan on events_of_the_year\nevents  (cost=0.00..1.00 rows=1 width=4)');
+  expect(nodes[0].relation).toBe('events_of_the_year');
+});
+
 test('a CSV export quotes only the rows that need it', () => {
   const { nodes } = readPlan(
     'Sort  (cost=1.00..2.00 rows=1 width=4)\n"  Sort Key: a, ""B"" DESC"\n  ->  Result  (cost=0.00..1.00 rows=1 width=4)',

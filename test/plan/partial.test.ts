@@ -6,6 +6,7 @@ import { parseExplain } from '../../src/plan/input/parse';
 import { readPlan } from '../../src/plan/read';
 import type { Plan } from '../../src/record/plan';
 import { redact } from '../../src/redact/redact';
+import { findingIn } from '../investigate';
 import { expectWhole, fixture, inputNoteOf, report } from './expect';
 import { flattened } from './pasted';
 
@@ -61,6 +62,12 @@ test.each([
     upTo(JSON.stringify({ message: `duration: 12.0 ms  plan:\n${TEXT}` }), 'Cond: (orders.ki'),
     5,
     /cut short/,
+  ],
+  [
+    'between the lines of a JSON log entry',
+    upTo(JSON.stringify({ message: `duration: 12.0 ms  plan:\n${TEXT}` }), '\\" < c.id)'),
+    17,
+    /not understood/,
   ],
 ])('a text plan that is cut %s is shown as far as it goes', (_, text, nodes, reason) => {
   const plan = readPlan(text);
@@ -176,7 +183,10 @@ Execution Time: 24.8 ms`;
 });
 
 test('a redacted record does not quote a line that was not understood', async () => {
-  const text = report('numbered-rows').replace('\nPlanning', '\nAda "Lovelace" of `Ockham`, it\'s Surrey\nPlanning');
+  const text = report('numbered-rows').replace(
+    '\nPlanning',
+    '\nAda "Lovelace" of `Ockham`, it\'s Surrey\nPlanning',
+  );
   const record = await investigateSavedPlan(text, 'plan.txt');
   expect(JSON.stringify(record.steps[0].blocks)).toContain('Lovelace');
   expect(JSON.stringify(redact(record))).not.toMatch(/Ada|Lovelace|Ockham|Surrey/);
@@ -199,4 +209,11 @@ describe('without indentation', () => {
     expect(whyIncomplete(flattened(appends(() => '')))).toMatch(/^At line 5, .* the tree is a guess/);
     expect(whyIncomplete(appends(() => ''))).toBeUndefined();
   });
+});
+
+test('a partial plan shows the fault that it holds, and rules none out', async () => {
+  const record = await investigateSavedPlan(upTo(report('lost-indentation'), '150000'), 'plan.txt');
+  expect(findingIn(record, 'wasteful-scan').verdict).toBe('warning');
+  expect(record.findings.filter(({ verdict }) => verdict === 'ruled-out').map(({ id }) => id)).toEqual([]);
+  expect(JSON.stringify(record.steps[0].blocks).match(/cut short/g)).toHaveLength(1);
 });

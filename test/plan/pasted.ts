@@ -49,6 +49,17 @@ export const TEXT_PASTES: Record<string, (text: string) => string> = {
   'lost line breaks and indentation': (text) => text.replace(/\s+/g, ' '),
   "a word processor's arrows": (text) => text.replaceAll('->', '→'),
   "a web page's source": (text) => `<pre><code>${escaped(text.trimEnd())}</code></pre>`,
+  'lost arrows': (text) => text.replaceAll('->', '  '),
+  'a caption': (text) => `Plan: ${text}`,
+  'a Python string': (text) => `plan = """${text.trimEnd()}"""`,
+  "an application's log": eachLine((line, at) => `2026-03-01 10:00:00,${95 + at} INFO [app.db] ${line}`),
+  'notices from a function': eachLine((line) => `NOTICE:  ${line}`),
+  'a diff': eachLine((line) => `+${line}`),
+  "pandas' alignment": eachLine((line, at) => `${at}`.padEnd(3) + line.padStart(170)),
+  'a question that quotes a node before and after': (text) => {
+    const node = text.split('\n').find((line) => line.includes('Seq Scan'));
+    return `Why is this slow?\n${node}\n\nThe whole plan:\n${text}\nAgain:\n${node}`;
+  },
   'a numbered list': eachLine((line, at) => `${at + 1}. ${line}`),
   'numbers aligned to the right': eachLine((line, at) => `${String(at).padStart(4)}  ${line}`),
   'numbers on lines of their own': eachLine((line, at) => `${at + 1}\n${line}`),
@@ -92,6 +103,7 @@ export const TEXT_PASTES: Record<string, (text: string) => string> = {
 
 export const JSON_PASTES: Record<string, (text: string) => string> = {
   'one line': (text) => JSON.stringify(JSON.parse(text)),
+  'quoted figures': (text) => text.replace(/((?:Time|Rows|Loops|Cost|Blocks)": )([\d.]+)/g, '$1"$2"'),
   'no outer list': (text) => JSON.stringify(JSON.parse(text)[0], undefined, '\t'),
   "a driver's row": (text) => JSON.stringify([{ 'QUERY PLAN': JSON.parse(text) }], undefined, 2),
 };

@@ -1,8 +1,8 @@
 // A text plan's lines as nodes with their fields, in print order and not yet as a tree.
 import { failAt, type Fields, LIMITS, TOO_MANY_NODES } from '../explain';
 import { isRemoteWork } from './citus';
-import { parseHeading, readFigures } from './heading';
-import { ARROW, KNOWN_LABEL, SUBPLAN, SUMMARY } from './labels';
+import { FIGURES_START, isKnownHeading, parseHeading, readFigures } from './heading';
+import { ANY_LABEL, ARROW, KNOWN_LABEL, SUBPLAN, SUMMARY } from './labels';
 import { indentOf, type Line } from './lines';
 import { readProperty, triggerFields } from './properties';
 
@@ -34,6 +34,16 @@ function append(fields: Fields, key: string, item: unknown): void {
   else fields[key] = [item];
 }
 
+/** Its figures show a node even where its arrow is lost. */
+function startsNode(text: string): boolean {
+  if (ARROW.test(text)) return text !== '->';
+  return (
+    !ANY_LABEL.test(text) &&
+    FIGURES_START.test(text) &&
+    isKnownHeading(text.split(FIGURES_START)[0]?.trim() ?? '')
+  );
+}
+
 export class Entries {
   readonly nodes: Entry[] = [];
   readonly summary: Fields = {};
@@ -55,7 +65,7 @@ export class Entries {
     for (const line of lines) {
       const [text, indent] = [line.text.trim(), indentOf(line.text)];
       if (SUBPLAN.test(text) && !text.startsWith('CTE Scan')) this.subplan = { name: text, indent };
-      else if (this.nodes.length === 0 || (ARROW.test(text) && text !== '->')) this.addNode(line);
+      else if (this.nodes.length === 0 || startsNode(text)) this.addNode(line);
       else this.addDetail(line);
     }
   }
@@ -71,7 +81,8 @@ export class Entries {
     const { heading, type, fields, rest } = parseHeading(line.text.trim().replace(ARROW, ''));
     const entry = {
       line: line.number,
-      indent: indentOf(line.text),
+      // To where its arrow is, or would have been.
+      indent: indentOf(line.text) - (this.nodes.length === 0 || line.text.includes('-> ') ? 0 : 4),
       heading,
       type,
       fields,

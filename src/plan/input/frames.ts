@@ -5,6 +5,7 @@
 //   QUERY PLAN |   ->  Seq Scan on users u  (cost=0.00..41.40 rows=1 width=129)
 import { withoutEntities } from './grid';
 import { withLineBreaks } from './labels';
+import { leftAligned, withoutLead, withoutRowNumbers } from './margins';
 import { joinMarkedWraps } from './marked-wraps';
 import { type Line, mapLines } from './lines';
 
@@ -13,11 +14,10 @@ const PLAN_LINE = /\(cost=|\(actual |-> {1,2}[A-Z]|Node[ -]Type|Scan on /;
 const RULE = /^[-+=|:\u2500-\u257f ]+$/;
 const RECORD_HEADER = /^(?:[-+\u2500-\u257f]{1,3}\[ RECORD \d+ \]|\* Record \d+)/;
 const COLUMN_NAME = /^(?:[|│║] )?QUERY PLAN(?: [|│║]|[|,\t ])/;
-const ROW_NUMBER = /^ {0,6}(?:\d{1,6}(?:[\t,;]| {0,6}[|│]|[.):]? )|"\d{1,6}"[\t,;])/;
 const COMMENT = /^\s{0,40}(?:--|#{1,3}|\/\/\/?|\*(?= |$))/;
 /** What opens or closes a comment or a block of code, on a line of the plan. */
 const BLOCK_EDGE =
-  /^\s{0,40}(?:\/\*\*? ?|`{1,3}|(?:<(?:pre|code)[^<>]{0,99}>){1,2})|(?:\*\/|`{1,3}|(?:<\/(?:pre|code)>){1,2}) ?$/g;
+  /^\s{0,40}(?:\/\*\*? ?|`{1,3}|(?:<(?:pre|code)[^<>]{0,99}>){1,2})|(?:\*\/|(?<=ms)(?:"""|''')|`{1,3}|(?:<\/(?:pre|code)>){1,2}) ?$/g;
 /** As word processors and web pages change it. */
 const OTHER_ARROW = /^( *)(?:[-–—]>|→|- >) {0,9}(?=[A-Z])/;
 const LEFT_BORDER = /^ {0,8}[|│║]/;
@@ -86,15 +86,6 @@ function withoutBlockEdge(text: string): string {
   return /^```\w*$/.test(text) ? text : text.replace(BLOCK_EDGE, '');
 }
 
-/** A grid on a web page is copied with each row's number on a line before it. */
-function withoutRowNumbers(lines: Line[], sample: string): Line[] {
-  if (ROW_NUMBER.test(sample)) return mapLines(lines, (text) => text.replace(ROW_NUMBER, ''));
-  const first = lines.findIndex(({ text }, at) => text.trim() === '1' && lines[at + 2]?.text.trim() === '2');
-  if (first < 0) return lines;
-  let next = 1;
-  return lines.filter(({ text }, at) => at < first || text.trim() !== String(next) || !next++);
-}
-
 export function unframe(input: readonly Line[]): Line[] {
   let lines = [...input];
   const sample = (): string => lines.find(({ text }) => PLAN_LINE.test(text))?.text ?? '';
@@ -120,5 +111,6 @@ export function unframe(input: readonly Line[]): Line[] {
   lines = mapLines(rows, (text) =>
     withoutEnding(text, /↵/).replaceAll('\t', '        ').replace(OTHER_ARROW, '$1->  '),
   );
+  lines = withoutLead(leftAligned(lines, sample()), sample().trim());
   return withLineBreaks(lines, sample());
 }

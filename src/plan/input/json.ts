@@ -5,7 +5,7 @@
 //   [ { Plan: { 'Node Type': 'Limit', Plans: [ [Object] ] } } ]
 //
 // JSON.parse reads only the first, and keeps nothing of a plan that breaks off.
-import { Builder, type Key } from './builder';
+import { Builder, type Key, typed } from './builder';
 import { breakAt, type Part } from './documents';
 import { joined, type Line, type Source, terminalWidthOf } from './lines';
 import type { Gap } from './reading';
@@ -18,6 +18,7 @@ const QUOTE = /u?(["'`])/y;
 /** Python and JavaScript print a long string in pieces. */
 const NEXT_PIECE = /\s*(?:\+\s*)?(?=["'`])/y;
 const SCALAR = /-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|true|false|null|none|nil/iy;
+const FIGURE = /^(?:Actual|Plan|Rows Removed) | (?:Cost|Time|Blocks)$/;
 const OMISSION =
   /\[(?:Object|Array|\.\.\.|…)\]|\{(?:\.\.\.|…)\}|(?:\.\.\.|…)(?: \d+ more items?)?(?=\s*[,\]}])/y;
 /** Only what follows a value shows that all of it is there. */
@@ -75,7 +76,8 @@ class Reader {
     let text = this.string();
     if (text !== undefined) {
       while (!this.isStrict && this.take(NEXT_PIECE)) text += this.string() ?? '';
-      return text;
+      // A program that stored the plan may have quoted its figures.
+      return FIGURE.test(key ?? '') ? typed(key, text) : text;
     }
     const word = this.take(SCALAR)?.[0];
     // A 64-bit identifier does not survive as a number.

@@ -4,7 +4,7 @@
 //   	Query Text: SELECT count(*) FROM orders
 //   	Aggregate  (cost=17.50..17.51 rows=1 width=8) (actual time=12.301..12.302 rows=1 loops=1)
 import { type Line, mapLines } from './lines';
-import { stringAt } from './strings';
+import { endOfString, stringAt } from './strings';
 
 const ENTRY = /duration: (\d{1,12}(?:\.\d{1,9})?) ms {1,2}plan:/;
 const SEVERITY = /^.{0,200}?\b(?:LOG|ERROR|WARNING|NOTICE|STATEMENT|CONTEXT|DETAIL): {2}/;
@@ -12,6 +12,9 @@ const SEVERITY = /^.{0,200}?\b(?:LOG|ERROR|WARNING|NOTICE|STATEMENT|CONTEXT|DETA
 const SYSLOG_PREFIX = /^.{0,200}?\[\d+-\d+\] (?:#011)?/;
 
 const ENVELOPE = /^\{(?:.{0,2000}?, ?)?"(log|MESSAGE)" ?: ?"/;
+
+/** Stands for the rest of a message whose closing quote never comes. */
+const CUT = '[truncated]';
 
 export interface LogEntry {
   durationMs: number;
@@ -40,8 +43,9 @@ export function withoutEnvelopes(lines: Line[]): Line[] {
 }
 
 /** A message on one line, with its line breaks escaped, as jsonlog and log collectors keep it. */
-function escapedLines({ number, text }: Line): Line[] {
-  return stringAt(text, 0, '"')
+function escapedLines({ number, text }: Line, isQuoted: boolean): Line[] {
+  const isCut = isQuoted && endOfString(text, 0, '"') >= text.length;
+  return `${stringAt(text, 0, '"')}${isCut ? `\n${CUT}` : ''}`
     .split('\n')
     .map((line) => ({ number, text: line.replace(/^\t/, '') }));
 }
@@ -52,9 +56,9 @@ function csvLines(lines: readonly Line[]): Line[] {
   for (const { number, text } of lines) {
     const closing = text.replaceAll('""', '  ').indexOf('"');
     field.push({ number, text: text.slice(0, closing < 0 ? undefined : closing).replaceAll('""', '"') });
-    if (closing >= 0) break;
+    if (closing >= 0) return field;
   }
-  return field;
+  return [...field, { number: field.at(-1)?.number ?? 1, text: CUT }];
 }
 
 function bodyOf(header: Line, after: readonly Line[]): Line[] {
@@ -63,7 +67,7 @@ function bodyOf(header: Line, after: readonly Line[]): Line[] {
     header.text.slice(0, entry?.index),
     header.text.slice((entry?.index ?? 0) + (entry?.[0].length ?? 0)),
   ];
-  if (/^\\[rn]/.test(rest)) return escapedLines({ ...header, text: rest });
+  if (/^\\[rn]/.test(rest)) return escapedLines({ ...header, text: rest }, before.endsWith('"'));
   // rsyslog can keep a message on one line, with its control characters in octal.
   if (rest.startsWith('#012')) return rest.split(/#012(?:#011)?/).map((text) => ({ ...header, text }));
   if (before.endsWith('"')) return csvLines(after);

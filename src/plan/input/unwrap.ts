@@ -15,7 +15,7 @@ const ROW_COUNT = /^\((?:\d+ ?\p{L}[\p{L} ]{0,12}|\p{L}{1,12}: \d+)\)$/u;
 /** psql's timing, prompts and headers, a code fence, or a line of a log. */
 const AFTER_PLAN =
   /^(?:Time: \d|\S{0,64}[=-][*!]?[#>](?: |$)|QUERY PLAN$|```|~~~|\d{4}-\d\d-\d\d \d\d:|(?:ROLLBACK|COMMIT|EXPLAIN)$)/;
-const OMISSION = /^[[(<]?(?:\.\.\.|…|snip)/;
+const OMISSION = /^[[(<]?(?:\.\.\.|…|snip|truncated)/;
 
 export function isUnclosed(text: string): boolean {
   const bare = text.replace(/'[^']*'|"[^"]*"/g, '');
@@ -35,7 +35,11 @@ function continues(pieces: readonly Line[], text: string): boolean {
 }
 
 function join(pieces: readonly (readonly Line[])[]): Line[] {
-  const hardWidth = terminalWidthOf(pieces.flatMap((lines) => lines.slice(0, -1)));
+  const broken = pieces.flatMap((lines) => lines.slice(0, -1));
+  const width = terminalWidthOf(broken) ?? 0;
+  // A line or two can be of one length by chance. Mail is narrower than a terminal.
+  const hardWidth =
+    width >= 80 || broken.filter(({ text }) => text.length === width).length > 2 ? width : undefined;
   return pieces.map((lines) => ({
     number: lines[0]?.number ?? 1,
     text: lines
@@ -80,9 +84,7 @@ export interface PlanLines {
   more?: number;
 }
 
-export function planLinesOf(all: readonly Line[]): PlanLines | undefined {
-  const found = findRoot(all);
-  const start = found >= 0 ? found : findBareRoot(all);
+function planFrom(all: readonly Line[], start: number): PlanLines | undefined {
   const root = all[start];
   if (!root) return undefined;
   const isFragment = ARROW.test(root.text.trim());
@@ -144,4 +146,23 @@ export function planLinesOf(all: readonly Line[]): PlanLines | undefined {
   const more =
     next && !(ARROW.test(next.text.trim()) && arrows.has(next.text.trim())) ? next.number : undefined;
   return { lines: join(pieces), closed: ROW_COUNT.test(all[at]?.text.trim() ?? ''), more };
+}
+
+export function planLinesOf(all: readonly Line[]): PlanLines | undefined {
+  const found = findRoot(all);
+  const first = planFrom(all, found >= 0 ? found : findBareRoot(all));
+  const { lines = [], more } = first ?? {};
+  if (more === undefined || lines.some(({ text }) => SUMMARY.test(text.trim()))) return first;
+  // A question may quote the slow node, and then give the plan that it is from.
+  const quote = lines[0]?.text.trim().replace(ARROW, '') ?? '';
+  const second = planFrom(
+    all,
+    findRoot(
+      all,
+      all.findIndex(({ number }) => number === more),
+    ),
+  );
+  return second && second.lines.length > lines.length && second.lines.some(({ text }) => text.endsWith(quote))
+    ? second
+    : first;
 }

@@ -15,13 +15,16 @@ const NODE = /^\s*(?:- )?Node Type: "/;
 /** Dashes and a key, any of which a line may lack. */
 const LEAD = /^ *(?:-(?: |$)){0,3}(?:[A-Za-z][\w ./-]{0,80}:(?: +|$))?/;
 /** A figure, a flag or nothing; or a grouping set's keys, once their text is taken out. */
-const UNQUOTED = /^(?:-?\d+(?:\.\d+)?|true|false|\[[, ]*\]|)$/;
+const UNQUOTED = /^(?:-?\d+(?:\.\d+)?|true|false|\[[, ]*\]|)$/i;
 /** Each level of a plan is indented by four. */
 const MAX_INDENT = 4 * LIMITS.depth + 20;
 
 /** EXPLAIN quotes all text, so anything else on a line is not its own, or was cut. */
 function stateOf(text: string): 'whole' | 'open' | 'foreign' {
-  const value = text.replace(LEAD, '').trimEnd();
+  const value = text
+    .replace(LEAD, '')
+    .replace(/(?:^| )#[^"]{0,200}$/, '')
+    .trimEnd();
   if (!value.startsWith('"'))
     return UNQUOTED.test(value.replace(/\\./g, '').replace(/"[^"]*"/g, '')) ? 'whole' : 'foreign';
   const end = endOfString(value, 1, '"');
