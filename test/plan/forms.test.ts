@@ -94,6 +94,16 @@ describe("a driver's result, printed", () => {
   });
 });
 
+test.each([
+  "(a = '\r\n\t\\x41 \u0001 😀'::text)",
+  '(a = \'<td>duration: 1 ms  plan: "QUERY PLAN": "\'::text)',
+])("a literal in a server's JSON is kept as it is: %j", (value) => {
+  const { nodes } = readPlan(
+    JSON.stringify([{ Plan: { 'Node Type': 'Seq Scan', Filter: value } }], undefined, 2),
+  );
+  expect(nodes[0].details).toEqual([{ label: 'Filter', value }]);
+});
+
 test('YAML may have comments', () => {
   const text = fixture('18-cte.yaml');
   expect(readPlan(text.replace('"CTE Scan"', '$& # slow').replace(/Plans: /, '$&# two'))).toEqual(

@@ -35,6 +35,7 @@ export const PASTES: Record<string, (text: string) => string> = {
   'one quoted cell': (text) => `"QUERY PLAN"\n${quoted(text.trimEnd())}`,
   'a JSON export of one cell': (text) => JSON.stringify([{ 'QUERY PLAN': text }], undefined, 2),
   'a JSON string': (text) => JSON.stringify(text),
+  'a JSON string from Windows': (text) => JSON.stringify(text.replaceAll('\n', '\r\n')),
   'a terminal of 80 columns': hardWrapped(80),
 };
 

@@ -31,7 +31,7 @@ export function withoutEnvelopes(lines: Line[]): Line[] {
   for (const { number, text } of lines) {
     const [envelope, key] = ENVELOPE.exec(text) ?? [];
     const message = envelope === undefined ? text : stringAt(text, envelope.length, '"');
-    const [first = '', ...others] = message.replace(/\n$/, '').split('\n');
+    const [first = '', ...others] = message.replace(/\r?\n$/, '').split(/\r?\n/);
     if (unfinished) unfinished.text += first;
     else opened.push({ number, text: first });
     for (const other of others) opened.push({ number, text: other });
@@ -46,7 +46,7 @@ export function withoutEnvelopes(lines: Line[]): Line[] {
 function escapedLines({ number, text }: Line, isQuoted: boolean): Line[] {
   const isCut = isQuoted && endOfString(text, 0, '"') >= text.length;
   return `${stringAt(text, 0, '"')}${isCut ? `\n${CUT}` : ''}`
-    .split('\n')
+    .split(/\r?\n/)
     .map((line) => ({ number, text: line.replace(/^\t/, '') }));
 }
 

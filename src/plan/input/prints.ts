@@ -64,7 +64,7 @@ function rowsFrom(
     // A line break in a literal is a terminal's, unless the literal is a whole plan that escapes none.
     const isWrapped = raw.includes('\\n') || !/\n +(?:-> |"?Node|<Node)/.test(raw);
     const number = lineAt(start);
-    for (const row of unescaped(isWrapped ? raw.replaceAll('\n', '') : raw).split('\n')) {
+    for (const row of unescaped(isWrapped ? raw.replaceAll('\n', '') : raw).split(/\r?\n/)) {
       rows.push({ number, text: row });
     }
     const omission = matchAt(LEFT_OUT, text, end)?.[1];

@@ -1,5 +1,5 @@
 // String literals as JSON, Python, Ruby and JavaScript print them.
-const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '', b: '\b', f: '\f' };
+const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', b: '\b', f: '\f' };
 
 export function unescaped(text: string): string {
   if (!text.includes('\\')) return text;
