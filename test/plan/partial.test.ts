@@ -213,7 +213,7 @@ describe('without indentation', () => {
 
 test('a partial plan shows the fault that it holds, and rules none out', async () => {
   const record = await investigateSavedPlan(upTo(report('lost-indentation'), '150000'), 'plan.txt');
-  expect(findingIn(record, 'wasteful-scan').verdict).toBe('warning');
+  expect(findingIn(record, 'wasteful-scan')).toMatchObject({ verdict: 'found', severity: 'warning' });
   expect(record.findings.filter(({ verdict }) => verdict === 'ruled-out').map(({ id }) => id)).toEqual([]);
   expect(JSON.stringify(record.steps[0].blocks).match(/cut short/g)).toHaveLength(1);
 });

@@ -61,10 +61,6 @@ function notesOn(
       !plan.correction &&
       'The statement is long, so it ran only once, and its times include the timer.',
     prepared?.isGeneric && 'This is the generic plan, as `plan_cache_mode` asks.',
-    source === 'saved' &&
-      plan.executed &&
-      !('Execution Time' in first.fields) &&
-      'The plan has no `Execution Time` line. If it was cut short, its last nodes may be missing.',
   ];
   return notes.flatMap((text) => (text ? { kind: 'text', text } : []));
 }
@@ -126,6 +122,8 @@ export const measuredPlan = defineProbe({
     return {
       facts: {
         ...whole,
+        // JIT is among a plan's last lines.
+        jitMs: first.incomplete && !plan.jit ? undefined : whole.jitMs,
         executionMs: whole.executionMs && Math.min(whole.executionMs, background.untimedMs ?? Infinity),
         stoppedAfterMs: source === 'saved' ? undefined : (stoppedAfterMs(evidence) ?? 0),
         statementWrites:
@@ -141,7 +139,7 @@ export const measuredPlan = defineProbe({
         ...unmeasured,
         executionMs: notRun ?? 'The plan does not give its execution time.',
         planningMs: notRun ?? 'The plan does not give its planning time.',
-        jitMs: notRun ?? 'JIT was used, but `TIMING OFF` hides its cost.',
+        jitMs: notRun ?? first.incomplete ?? 'JIT was used, but `TIMING OFF` hides its cost.',
         transferMs: noResult,
         resultBytes: noResult,
       },
