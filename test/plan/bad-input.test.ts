@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Failure } from '../../src/errors';
 import { LIMITS } from '../../src/plan/explain';
+import { YAML_DEPTH } from '../../src/plan/input/yaml';
 import { readPlan } from '../../src/plan/read';
 import { expectWhole, fixture } from './expect';
 import { asJson, asText, asXml, asYaml, deep, wide } from './generate';
@@ -53,8 +54,9 @@ describe.each([
   });
 
   test('depth', () => {
-    expect(readPlan(print(deep(LIMITS.depth))).nodes).toHaveLength(LIMITS.depth);
-    expect(() => readPlan(print(deep(LIMITS.depth + 1)))).toThrow(/^Line \d+: .* more than 500 levels/);
+    const depth = print === asYaml ? YAML_DEPTH : LIMITS.depth;
+    expect(readPlan(print(deep(depth))).nodes).toHaveLength(depth);
+    expect(() => readPlan(print(deep(depth + 1)))).toThrow(new RegExp(`^Line \\d+: .* more than ${depth} levels`));
   });
 });
 

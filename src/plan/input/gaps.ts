@@ -3,7 +3,7 @@ import { codeSpan } from '../../record/prose';
 import { sum } from '../../statistics';
 import { type ExplainNode, failAt, type Fields, groupsIn, MISSING, numberIn } from '../explain';
 import { labelOf } from '../label';
-import { inputsOf } from '../nodes';
+import { hasTime, inputsOf } from '../nodes';
 import { arityOf } from './arity';
 import { isRemoteWork } from './citus';
 import type { Line } from './lines';
@@ -66,6 +66,9 @@ export function describeGaps(reading: Reading): { incomplete?: string; notes: st
   const has = (key: string): boolean => nodes.some((node) => key in node.fields);
   if (gaps[0] && nodes.length === 1 && !has('Total Cost') && !has('Actual Loops')) {
     failAt(gaps[0].line, `${gaps[0].problem} Copy the plan again, whole.`);
+  }
+  if (gaps.length === 0 && has('Actual Total Time') && !nodes.every(hasTime)) {
+    gaps.push({ line: end, problem: 'the plan ends without having given each node a time.' });
   }
   const doubtful = unread.find(({ text }) => MAY_MATTER.test(text));
   if (doubtful) gaps.push({ line: doubtful.number, problem: 'there is text that was not understood.' });

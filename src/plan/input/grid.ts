@@ -4,7 +4,8 @@
 //   <QUERY_PLAN>  -&gt;  Seq Scan on users …</QUERY_PLAN>
 import { type Line, mapLines } from './lines';
 
-const CELL = /^\s{0,99}(?:<tr[^<>]{0,99}>)?<(?:td|QUERY_PLAN)[ >]/;
+/** psql's heading of a record spans its columns. */
+const CELL = /^\s{0,99}(?:<tr[^<>]{0,99}>)?<(?:td|QUERY_PLAN)(?! colspan)[ >]/;
 const ENTITIES: Record<string, string> = {
   nbsp: ' ',
   lt: '<',

@@ -11,7 +11,7 @@ const NAMED = /(?:QUERY PLAN["']\s{0,9}(?::|=>)|\('QUERY PLAN',|QUERY PLAN=)\s{0
 const PLAN_MARK = /\(cost=|\(actual |Node[ -]Type|Scan on |-> /;
 const OPENING = /(?:([[(]\s{0,99}|\d => |│ )|^ {0,9}|[:=] ?)u?(?=["'`][A-Z[{<-])/gm;
 /** A whole plan in one string, with its line breaks or its quotes escaped. */
-const ESCAPED = /\d\)\\[rn]|\\"Node Type\\"|(?:[[{>]|Plan: )\\n +(?:"?Node|<Node)|\\n +-> /;
+const ESCAPED = /\d\)\\[rn]|\\"Node Type\\"|(?:[[{>]|Plan: )(?:\\r)?\\n +(?:"?Node|<Node)|\\n +-> /;
 const BETWEEN_ROWS = /(?:[\s\d,()[\]=>\u2500-\u257f]|array){0,999}u?(?=["'`])/y;
 /** A long string is printed in pieces, and SQL doubles a quote. */
 const NEXT_PIECE = /(\s{0,999}\+?\s{0,999})(?=["'`])/y;

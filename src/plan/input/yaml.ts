@@ -5,7 +5,7 @@
 //       Sort Key:
 //         - "total"
 import { parseDocument } from 'yaml';
-import { failAt, LIMITS, TOO_DEEP, TOO_MANY_NODES } from '../explain';
+import { failAt, LIMITS, TOO_MANY_NODES } from '../explain';
 import { breakAt, failAsDamaged, type Part } from './documents';
 import { indentOf, type Line } from './lines';
 import { endOfString } from './strings';
@@ -16,8 +16,9 @@ const NODE = /^\s*(?:- )?Node Type: "/;
 const LEAD = /^ *(?:-(?: |$)){0,3}(?:[A-Za-z][\w ./-]{0,80}:(?: +|$))?/;
 /** A figure, a flag or nothing; or a grouping set's keys, once their text is taken out. */
 const UNQUOTED = /^(?:-?\d+(?:\.\d+)?|true|false|\[[, ]*\]|)$/i;
-/** Each level of a plan is indented by four. */
-const MAX_INDENT = 4 * LIMITS.depth + 20;
+/** The library recurses, and runs out of stack short of the depth that other formats may have. */
+export const YAML_DEPTH = 250;
+const TOO_DEEP = `the plan is more than ${YAML_DEPTH} levels deep, which is the limit for YAML. Use \`FORMAT JSON\`.`;
 
 /** EXPLAIN quotes all text, so anything else on a line is not its own, or was cut. */
 function stateOf(text: string): 'whole' | 'open' | 'foreign' {
@@ -51,7 +52,8 @@ function blockAt(lines: readonly Line[], start: number): { block: Line[]; next: 
       return { block, next, isCut: column > 0 || indentOf(text) > 0 };
     }
     if (NODE.test(text) && ++nodes > LIMITS.nodes) failAt(line.number, TOO_MANY_NODES);
-    if (indentOf(text) > MAX_INDENT) failAt(line.number, TOO_DEEP);
+    // Each level is indented by four, and a node's lists by a little more.
+    if (indentOf(text) >= 4 * YAML_DEPTH + (NODE.test(text) ? 0 : 20)) failAt(line.number, TOO_DEEP);
     block.push({ number: line.number, text });
   }
   return { block, next, isCut: false };
