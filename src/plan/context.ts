@@ -72,12 +72,13 @@ export function figureOf(node: ExplainNode, key: string): number {
 }
 
 function expectedLoops(nodes: readonly ExplainNode[]): number[] {
+  const inputs = nodes.map(inputsOf);
   const loops: number[] = [];
   const rowsOf = (node: ExplainNode | undefined): number =>
     node ? Math.max(1, figureOf(node, 'Plan Rows')) : 1;
   for (const node of nodes) {
     const { parent, fields } = node;
-    const [outer, inner] = parent ? inputsOf(parent) : [];
+    const [outer, inner] = inputs[parent?.index ?? -1] ?? [];
     const above = loops[parent?.index ?? -1] ?? 1;
     const isHashed = JSON.stringify(fields['Parent Relationship'] === 'SubPlan' && parent?.fields).includes(
       'hashed ',
