@@ -56,7 +56,9 @@ describe.each([
   test('depth', () => {
     const depth = print === asYaml ? YAML_DEPTH : LIMITS.depth;
     expect(readPlan(print(deep(depth))).nodes).toHaveLength(depth);
-    expect(() => readPlan(print(deep(depth + 1)))).toThrow(new RegExp(`^Line \\d+: .* more than ${depth} levels`));
+    expect(() => readPlan(print(deep(depth + 1)))).toThrow(
+      new RegExp(`^Line \\d+: .* more than ${depth} levels`),
+    );
   });
 });
 

@@ -143,9 +143,17 @@ test('a scan whose table has no name gets no SQL, and no "undefined"', async () 
 test.each(['Seq Scan', 'Index Scan', 'Index Only Scan', 'Bitmap Heap Scan'])(
   'a JSON %s that names no table is never called undefined',
   async (type) => {
-    const figures = { 'Total Cost': 9, 'Plan Rows': 9000, 'Actual Total Time': 80, 'Actual Rows': 5, 'Actual Loops': 1 };
+    const figures = {
+      'Total Cost': 9,
+      'Plan Rows': 9000,
+      'Actual Total Time': 80,
+      'Actual Rows': 5,
+      'Actual Loops': 1,
+    };
     const waste = { Filter: '(total = 7)', 'Rows Removed by Filter': 60_000, 'Heap Fetches': 60_000 };
-    const text = JSON.stringify([{ Plan: { 'Node Type': type, ...figures, ...waste }, 'Execution Time': 80 }]);
+    const text = JSON.stringify([
+      { Plan: { 'Node Type': type, ...figures, ...waste }, 'Execution Time': 80 },
+    ]);
     const record = await investigateSavedPlan(text, 'plan.json');
     expect(problemsIn(record)).not.toEqual([]);
     expect(JSON.stringify(record)).not.toContain('undefined');
