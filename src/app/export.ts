@@ -4,8 +4,6 @@ import { jsonText } from '../record/file';
 import type { Investigation } from '../record/investigation';
 import { type Hints, recordWithHints } from '../record/needs';
 import { redact } from '../redact/redact';
-import { renderComparisonMarkdown } from '../view/markdown/comparison';
-import { renderMarkdown } from '../view/markdown/record';
 import { renderComparisonReport, renderReport } from '../view/report';
 import type { TextOptions } from '../view/text/terminal';
 
@@ -24,10 +22,10 @@ type Renderers<Data> = Record<Format, (data: Data, terminal: TextOptions) => str
 
 const PLAIN: TextOptions = { color: false, width: 100 };
 
-// Text loads on first use, since its libraries take long to set up their Unicode tables.
+// Text and Markdown load on first use, since their libraries take long to set up their Unicode tables.
 const RECORD: Renderers<Investigation> = {
   text: async (record, terminal) => (await import('../view/text/record')).renderText(record, terminal),
-  markdown: renderMarkdown,
+  markdown: async (record) => (await import('../view/markdown/record')).renderMarkdown(record),
   html: renderReport,
   json: jsonText,
 };
@@ -35,7 +33,8 @@ const RECORD: Renderers<Investigation> = {
 const COMPARISON: Renderers<Comparison> = {
   text: async (comparison, terminal) =>
     (await import('../view/text/comparison')).renderComparisonText(comparison, terminal),
-  markdown: renderComparisonMarkdown,
+  markdown: async (comparison) =>
+    (await import('../view/markdown/comparison')).renderComparisonMarkdown(comparison),
   html: renderComparisonReport,
   json: jsonText,
 };
