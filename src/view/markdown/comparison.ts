@@ -11,7 +11,8 @@ import { printableCopy } from '../../printable';
 import { stackLines } from '../text/blocks';
 import { flameLines, planLines, slightChanges } from '../text/comparison';
 import { describeContext, joined, RECORDING } from '../wording';
-import { chart, inline, list, type Parts, table } from './syntax';
+import { chart } from './chart';
+import { inline, list, type Parts, table } from './syntax';
 
 function sideItem(name: string, side: Side): string {
   const context = joined([side.headline, side.playbook, describeContext(side), side.recording && RECORDING]);

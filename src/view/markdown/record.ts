@@ -18,7 +18,8 @@ import {
   SEVERITY_WORDS,
   STATUS_WORDS,
 } from '../wording';
-import { chart, fenced, inline, list, type Parts, prose, table } from './syntax';
+import { chart } from './chart';
+import { fenced, inline, list, type Parts, prose, table } from './syntax';
 
 const COMMANDS_SHOWN = 4;
 

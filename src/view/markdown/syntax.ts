@@ -1,7 +1,6 @@
 // Markdown in which a record's text stays text.
 import { codeSpan, fenceFor, paragraphsOf, phrasesOf } from '../../record/prose';
 import { oneLine } from '../../printable';
-import { Terminal } from '../text/terminal';
 
 /** Markdown's blocks, which blank lines will part. */
 export type Parts = (string | false | undefined)[];
@@ -31,11 +30,6 @@ export function prose(text: string | undefined): string[] {
 export function fenced(text: string, language = 'text'): string {
   const fence = fenceFor(text, 3);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
-}
-
-/** Bars and trees, as the terminal draws them. */
-export function chart(draw: (terminal: Terminal) => string[]): string {
-  return fenced(draw(new Terminal({ color: false, width: 110 })).join('\n'));
 }
 
 export function list(items: string[]): string {
