@@ -86,7 +86,7 @@ rules:
     message: The statement reached its timeout after ${ms(stoppedAfterMs)}. The other findings come from its estimated plan.
     ruledOut: The statement was not stopped.
     remedies:
-      - text: To measure it, try it on less data, or raise the timeout. The shorter of the target's and the server's holds.
+      - text: To measure it, try it on less data, or raise the target's timeout. If the server's own is shorter, that one holds.
 
   - use: explain-overhead/slow-clock
 

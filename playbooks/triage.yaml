@@ -201,8 +201,8 @@ rules:
     remedies:
       - when: sqlState == '57014'
         text: >-
-          To measure its plan, try it on less data, or raise
-          ${errorMessage.contains('_timeout of') ? 'the limit that is named above' : "the target's timeout"}.
+          To measure its plan, try it on less data, or
+          ${errorMessage.contains('_timeout of') ? 'raise the limit that is named above' : "raise the target's timeout"}.
 
   - id: own-work
     deeper: query-plan
