@@ -64,14 +64,13 @@ export function eachNode(
     context.nodes.flatMap((node) => (types.includes(node.type) && check(node, context)) || []);
 }
 
-export function whyNotRun({
-  plan,
-  unfinishedMs,
-}: Pick<PlanContext, 'plan' | 'unfinishedMs'>): string | undefined {
+export function whyNotRun({ plan, unfinishedMs, catalogue }: PlanContext): string | undefined {
   if (plan.executed) return undefined;
-  return unfinishedMs === undefined
-    ? 'The statement was not run. Use `EXPLAIN (ANALYZE, BUFFERS)`.'
-    : 'The statement takes too long to measure its plan, so there is only the estimate.';
+  if (unfinishedMs !== undefined)
+    return 'The statement takes too long to measure its plan, so there is only the estimate.';
+  return catalogue
+    ? 'Only the estimated plan is known.'
+    : 'The statement was not run. Use `EXPLAIN (ANALYZE, BUFFERS)`.';
 }
 
 export function whyNoBlocks(context: PlanContext): string | undefined {

@@ -11,9 +11,10 @@ import { applyCure, firstCode, paste } from '../plan/cure';
 
 const SHOP = `
   CREATE TYPE state AS ENUM ('new', 'paid', 'sent');
-  CREATE TABLE customers (id int PRIMARY KEY, email varchar(255) UNIQUE, name text, joined timestamptz, tags text[], meta jsonb, uid uuid UNIQUE);
+  CREATE TABLE customers (id int PRIMARY KEY, email varchar(255) UNIQUE, name text, joined timestamptz, tags text[], meta jsonb, uid uuid UNIQUE, code text UNIQUE);
   INSERT INTO customers SELECT g, 'user' || g || '@example.com', md5(g::text), timestamptz '2026-01-01' + g * interval '1 hour',
-    ARRAY['t' || g % 5000], jsonb_build_object('ref', g), md5(g::text)::uuid FROM generate_series(1, 60000) g;
+    ARRAY['t' || g % 5000], jsonb_build_object('ref', g, 'kind', (ARRAY['a', 'b'])[1 + g % 2], 'size', (ARRAY[g::text, 'n/a'])[1 + g % 2]),
+    md5(g::text)::uuid, g FROM generate_series(1, 60000) g;
   CREATE INDEX ON customers (joined);
   CREATE TABLE orders (id int PRIMARY KEY, customer int, state state, placed timestamptz, deleted_at timestamptz, "order" int, "a""b" int);
   INSERT INTO orders SELECT g, 1 + g * 7919 % 60000, CASE WHEN g % 5000 = 0 THEN 'new' WHEN g % 2 = 0 THEN 'paid' ELSE 'sent' END::state,
@@ -177,6 +178,28 @@ test.each([
 test('EXISTS stops at its first row, which is no bad estimate', async () => {
   const record = await triage('SELECT EXISTS (SELECT FROM orders WHERE id + 0 > 140000 OR state IS NULL)');
   expect(findingIn(record, 'misestimate').verdict).toBe('ruled-out');
+});
+
+test('a new batch is stale statistics, though it is a small part of its table', async () => {
+  const tables = ['batch_a', 'batch_b'];
+  for (const name of tables) {
+    await paste(
+      server,
+      url,
+      `CREATE TABLE ${name} AS SELECT g AS k, g % 20 AS batch FROM generate_series(1, 30000) g; CREATE INDEX ON ${name} (batch);`,
+    );
+    await paste(
+      server,
+      url,
+      `ANALYZE ${name}; INSERT INTO ${name} SELECT g, 99 FROM generate_series(1, 1000) g;`,
+    );
+  }
+  const { finding } = verdictOf(
+    await triage(
+      'SELECT count(*) FROM batch_a a JOIN batch_b b USING (k) WHERE a.batch = 99 AND b.batch = 99',
+    ),
+  );
+  expect(firstCode(finding!)?.split('\n').sort()).toEqual(tables.map((name) => `ANALYZE public.${name};`));
 });
 
 test('time before the first node is named', async () => {

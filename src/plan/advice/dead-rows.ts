@@ -13,6 +13,7 @@ import type { PlanContext } from '../context';
 import type { Cure, Proposal } from '../cures/cure';
 import { mayStopEarly } from '../nodes';
 import { type TableRead, tableReadsOf } from '../table-reads';
+import { withWorkers } from '../waste/paths';
 import { bytes, code, count, counted, ms, named, sentences } from '../wording';
 import { indexWalksIn } from './scans';
 
@@ -52,7 +53,7 @@ export function releaseWords({ kind }: HorizonHolder): string {
     return 'Dropping the slot is final: its standby or subscriber must then be set up afresh. So first try to get that running again.';
   if (kind === 'prepared')
     return 'Rolling it back loses its changes, which another system may take for committed. So first ask its transaction manager.';
-  return 'Ending the session rolls back its open transaction, and that work is lost. So first ask its owner to commit.';
+  return 'Ending the session rolls back its open transaction, and that work is lost. So first ask its owner to commit. It takes that role, or `pg_signal_backend`.';
 }
 
 export function longOpenHolders({ catalogue }: PlanContext): HorizonHolder[] {
@@ -65,13 +66,18 @@ export function longOpenHolders({ catalogue }: PlanContext): HorizonHolder[] {
 
 function sparseTable(read: TableRead, context: PlanContext): Sparse | undefined {
   const { node, table, passes } = read;
-  if (node.type !== 'Seq Scan' && node.type !== 'Bitmap Heap Scan') return undefined;
   const rows = (context.rows(node) + (read.rows - read.kept) / read.scans.length) / passes;
   const blocks = Math.min((context.blocks(node) ?? 0) / passes, table?.pages ?? Infinity);
-  if (node.type === 'Bitmap Heap Scan')
-    return blocks >= MANY_BLOCKS && blocks >= 4 * rows && !table?.toastPages && table?.deadRows
+  if (node.type !== 'Seq Scan') {
+    const isBuried =
+      blocks >= MANY_BLOCKS &&
+      blocks >= 2 * rows &&
+      (table?.deadRows ?? 0) >= Math.max(1000, 10 * rows, (table?.rows ?? 0) / 2);
+    const isTold = indexWalksIn(context).some((walk) => walk.read === read);
+    return isBuried && !isTold && !table?.toastPages
       ? { read, node, blocks, rows, ms: context.subtreeMs(node) }
       : undefined;
+  }
   const widths = table?.columns.map(({ width }) => width) ?? [];
   // With no statistics, a row is taken to be as wide as one can be.
   const width =
@@ -149,7 +155,7 @@ export const deadRows: Advisor = {
     (!context.catalogue && sparseReads(context).length > 0 ? ASK_THE_SERVER : undefined),
   advise: (context) =>
     sparseReads(context).flatMap((sparse) => {
-      const { read, node = read.node, blocks, rows, ms } = sparse;
+      const { read, node = read.node, blocks, rows } = sparse;
       const { table } = read;
       if (!table || !context.catalogue) return [];
       const { deadRows: dead } = table;
@@ -161,7 +167,7 @@ export const deadRows: Advisor = {
       const [holder] = holders;
       return {
         node,
-        ms,
+        ms: withWorkers(sparse.ms, read.top, context),
         headline: `${dead >= 1000 || holder ? 'Dead rows' : 'Empty space'} in ${table.name}: ${count(blocks)} blocks for ${counted(rows, 'row')}`,
         message: sentences(
           `${named(node)} went through ${count(blocks)} blocks (${bytes(blocks * BLOCK_BYTES)}) for ${counted(rows, 'live row')}.`,

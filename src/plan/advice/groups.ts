@@ -12,7 +12,7 @@ import { quoteName } from '../label';
 import { isGather, isJoin } from '../nodes';
 import { withFirstOfGroups } from '../rewrites/groups';
 import { scopeOf, type TableRead, tableReadsOf } from '../table-reads';
-import { orderKeysOf } from '../waste/needs';
+import { orderKeysOf } from '../waste/order';
 import { pathAbove } from '../waste/paths';
 import { code, count, sentences } from '../wording';
 
@@ -23,7 +23,7 @@ const GROUPS_PART = 0.002;
 /** The N of `rank <= N` or `rank = 1`. */
 function rowsOfEachGroup(node: ExplainNode): number | undefined {
   if (node.type !== 'WindowAgg') return 1;
-  const limit = /\(row_number\(\) OVER [^<]*\) <= (\d+)|row_number\(\) OVER \S+ <= (\d+)/.exec(
+  const limit = /(?:row_number|\brank)\(\) OVER [^<]* <= (\d+)/.exec(
     textIn(node.fields, 'Run Condition') ?? '',
   );
   const [filter] = node.parent
@@ -31,7 +31,7 @@ function rowsOfEachGroup(node: ExplainNode): number | undefined {
     : [];
   const { operator = '', value } = filter?.comparison ?? {};
   const rank = Number(
-    limit?.[1] ?? limit?.[2] ?? (/^(?:=|<=?)$/.test(operator) ? as('A_Const', value)?.ival?.ival : undefined),
+    limit?.[1] ?? (/^(?:=|<=?)$/.test(operator) ? as('A_Const', value)?.ival?.ival : undefined),
   );
   return rank > 0 ? rank : undefined;
 }

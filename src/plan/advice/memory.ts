@@ -96,6 +96,8 @@ function spilledAggregate(node: ExplainNode, context: PlanContext): Suggestion |
   return {
     node,
     ms: context.selfMs(node),
+    // Most of the groups did fit.
+    unproven: diskBytes < largest('Peak Memory Usage') * KB,
     headline: `Grouping spills ${bytes(diskBytes)} to disk`,
     message: `${named(node)} could not hold its ${count(groups)} groups in memory, and wrote ${bytes(diskBytes)} of temporary files.`,
     ...workMem(

@@ -25,7 +25,14 @@ interface Miss {
 
 export function staleTableOf(node: ExplainNode, context: PlanContext): Table | undefined {
   const table = context.table(node);
-  return table && isStale(table) ? table : undefined;
+  const [expected, got] = [figureOf(node, 'Plan Rows'), figureOf(node, 'Actual Rows')];
+  // A new tenant or batch is a small part of its table, and the statistics have none of it.
+  const isNewValue =
+    got >= 100 &&
+    got >= WRONG_BY * expected &&
+    expected <= 10 &&
+    (table?.changedSinceAnalyze ?? 0) >= got / 2;
+  return table && (isStale(table) || isNewValue) ? table : undefined;
 }
 
 function feedsMergeJoin({ parent }: ExplainNode): boolean {

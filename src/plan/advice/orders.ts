@@ -12,7 +12,7 @@ import { indexCures, withRisk } from '../cures/index-proposal';
 import { quoteName } from '../label';
 import { loneTableIn, only, resolved } from '../rewrites/clauses';
 import { type TableRead, tableReadsOf } from '../table-reads';
-import { DISTANCE, sortUnderLimit } from '../waste/needs';
+import { DISTANCE, sortUnderLimit } from '../waste/order';
 import { code, count, sentences } from '../wording';
 
 const MANY_ROWS = 10_000;

@@ -97,7 +97,10 @@ export const plannerSetting: Advisor = {
         message: `${listed(written.map(code))} ${names.length > 1 ? 'are' : 'is'} set${where ? ` ${where}` : ''}, so the planner chose ${named(saving.node)}. With PostgreSQL's defaults it would choose ${instead(withDefaults, context)}.`,
         remedies: [
           {
-            text: "Go back to the default. Connections that are open keep the old value, so restart the application's pool. Other statements' plans can change too: if one needs the setting, give it a `SET LOCAL` of its own.",
+            text:
+              where === SOURCES.session
+                ? 'Remove that `SET`, or undo it.'
+                : "Go back to the default. Connections that are open keep the old value, so restart the application's pool. Other statements' plans can change too: if one needs the setting, give it a `SET LOCAL` of its own.",
             cures: names.map((name) => ({ kind: 'default-setting', name, catalogue })),
           },
         ],

@@ -81,6 +81,8 @@ export const nestedLoop: Advisor = {
   }),
 };
 
+/** A join must hash the list once, which takes as long as reading it this often. */
+const REREAD = 5;
 const HASHED_ROW_MS = 0.00005;
 
 /** What reading the inner side whole would take, as a hash join must. Zero where its size is unknown. */
@@ -109,7 +111,7 @@ function notIn(
 function perRow(node: ExplainNode, context: PlanContext): Suggestion | undefined {
   const loops = context.loops(node);
   const stake = { node, ms: context.subtreeMs(node) };
-  const listed = loops >= 10 && notIn(node, context);
+  const listed = context.rows(node) >= REREAD * figureOf(node, 'Plan Rows') && notIn(node, context);
   if (listed) return { ...stake, ...listed, explains: [...COSTS_OF_WORK, 'wasteful-scan', 'disk-spill'] };
   if (loops < MANY_LOOPS) return undefined;
   const reads = readsBeneath(node, context);

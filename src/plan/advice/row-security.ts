@@ -1,8 +1,8 @@
 // What row security costs: conditions that may not use an index, and policies that call a function for each row.
-import { all, as, nameIn, parseExpression, printExpression, transform } from '../../sql/expression';
+import { all, as, nameIn, parseExpression, partsOf, printExpression, transform } from '../../sql/expression';
 import { type Advisor, COSTS_OF_PLAN, type Suggestion } from '../advisor';
 import type { Table } from '../catalogue';
-import { functionsIn, ownColumnsIn } from '../conditions/condition';
+import { conditionsOf, functionsIn, ownColumnsIn } from '../conditions/condition';
 import { callsIn } from '../conditions/printed';
 import { functionsNamed } from '../conditions/volatility';
 import type { PlanContext } from '../context';
@@ -27,7 +27,7 @@ function forbiddenCondition(waste: Waste, { statement, catalogue }: PlanContext)
     [];
   const keys =
     stored?.kind === 'generated-columns' ? stored.columns.map(({ name }) => ({ sql: quoteName(name) })) : [];
-  const [index] = unguarded.existing.indexes;
+  const [index] = unguarded.existing.served.includes(condition) ? unguarded.existing.indexes : [];
   const byColumn = stored &&
     rewrite && {
       text: sentences(
@@ -105,6 +105,30 @@ function policyCall(read: TableRead, table: Table, context: PlanContext): Sugges
   };
 }
 
+/** The obstacle is in the policy's words, so the statement cannot be rewritten. */
+function castInPolicy({ read, obstacles, remedies, ...waste }: Waste): Suggestion | undefined {
+  const [obstacle] = obstacles;
+  const key = obstacle?.condition.comparison?.key;
+  const hasIt = (using: string): boolean =>
+    conditionsOf(partsOf('AND_EXPR', parseExpression(using)), { table: read.table, owns: () => true }).some(
+      ({ sql }) => sql === obstacle?.condition.sql,
+    );
+  const policy =
+    read.table?.rowSecurity && as('TypeCast', key?.tree)
+      ? read.table.policies?.find(({ using }) => hasIt(using))
+      : undefined;
+  if (!policy || !obstacle) return undefined;
+  return {
+    ...waste,
+    headline: `The policy ${policy.name} hides a column from its index`,
+    message: sentences(waste.message, `That condition is the row security policy ${code(policy.name)}.`),
+    remedies: [
+      ...remedies.filter(({ cures }) => cures),
+      { text: `With \`ALTER POLICY\`, cast the other side and leave the column bare. ${obstacle.caveat}` },
+    ],
+  };
+}
+
 export const rowSecurity: Advisor = {
   id: 'row-security',
   title: 'Row security',
@@ -113,7 +137,7 @@ export const rowSecurity: Advisor = {
   foresees: true,
   blindSpot: whyCauseIsHidden,
   advise: (context) => [
-    ...wasteIn(context).flatMap((waste) => forbiddenCondition(waste, context) ?? []),
+    ...wasteIn(context).flatMap((waste) => castInPolicy(waste) ?? forbiddenCondition(waste, context) ?? []),
     ...tableReadsOf(context).flatMap(
       (read) => (read.table?.rowSecurity && policyCall(read, read.table, context)) || [],
     ),

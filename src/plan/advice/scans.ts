@@ -20,6 +20,7 @@ import { code, count, counted, named } from '../wording';
 import { splitConditions } from './alternatives';
 import { filteredAfterFence } from './fences';
 import { wholeGroupsRead } from './groups';
+import { spelledOutKeysets } from './keyset';
 import { unindexedOrders } from './orders';
 
 /** Finding one row takes a handful of blocks: down the index, then the table. */
@@ -32,9 +33,13 @@ function isLooseIndex({ read, need, obstacles }: Waste): boolean {
 
 /** The same rows may be wasted in two ways, and then the way with a cure is told. */
 const wastefulScans = once((context): Suggestion[] => {
-  const shaped = [splitConditions, filteredAfterFence, wholeGroupsRead, unindexedOrders].flatMap((find) =>
-    find(context),
-  );
+  const shaped = [
+    spelledOutKeysets,
+    splitConditions,
+    filteredAfterFence,
+    wholeGroupsRead,
+    unindexedOrders,
+  ].flatMap((find) => find(context));
   const isCured = ({ remedies }: Suggestion): boolean => remedies[0]?.cures !== undefined;
   // Beside another missing index, a loose one is mended by the same remedy, since either alone gains little.
   const isAmongOthers = wasteIn(context).some(
@@ -156,7 +161,9 @@ export const inefficientIndex: Advisor = {
   ruledOut: 'No costly index scan reads far more than it returns.',
   explains: COSTS_OF_ROWS,
   advise: (context) => [
-    ...wasteIn(context).filter(isLooseIndex),
+    ...wasteIn(context).filter(
+      (waste) => isLooseIndex(waste) && !spelledOutKeysets(context).some(({ node }) => node === waste.node),
+    ),
     ...indexWalksIn(context).flatMap((walk) => skippedFirstKey(walk, context) ?? []),
   ],
 };

@@ -22,6 +22,8 @@ export interface IndexCure {
   blocksWrites: boolean;
   /** An extension that it needs, and that is not known to be installed. */
   extension?: string;
+  /** A key is text of any length, in a table that has long values. */
+  mayBeLong?: boolean;
 }
 
 export type Cure =

@@ -46,6 +46,13 @@ function keyFor({ comparison: { key, use } }: Compared, { table }: Search): Inde
   };
 }
 
+/** A cast can meet a value that it cannot take. */
+export function mayFail({ sql }: Pick<IndexKey, 'sql'>): boolean {
+  return /(?: AS |::)(?:int|bigint|smallint|numeric|uuid|boolean|double|real|jsonb)/.test(
+    sql.replace(/'[^']*'(?:::\w+)?/g, ''),
+  );
+}
+
 function isWide({ comparison }: Compared, { table }: Search): boolean {
   return (columnOf(table, comparison.key.column)?.width ?? 0) > WIDE_VALUE_BYTES;
 }
@@ -76,7 +83,16 @@ function btrees(search: Search, { tableRows }: DesignOptions): IndexShape[] {
     const predicate = used(search, 'predicate').filter(
       (each) => each.standalone && shareOf(each) <= worthwhile && !isFew,
     );
-    const distinct = keys.filter(({ sql }, at) => keys.findIndex((other) => other.sql === sql) === at);
+    // A cast from text may be valid only in the rows that the other conditions pick.
+    const guards = keys.some(mayFail)
+      ? equalities.filter(
+          (each) => each.standalone && each.comparison.use === 'equal' && !mayFail(each.comparison.key),
+        )
+      : [];
+    predicate.push(...guards);
+    const distinct = keys
+      .filter((key) => !guards.some(({ comparison }) => comparison.key.sql === key.sql))
+      .filter(({ sql }, at, kept) => kept.findIndex((other) => other.sql === sql) === at);
     return {
       method: 'btree',
       keys: distinct.length > 0 ? distinct : [anyKey(search)],

@@ -1,11 +1,11 @@
 // From a design to the cures that build it, with what that risks.
-import { type Catalogue, isStale, type Table } from '../catalogue';
+import { type Catalogue, columnOf, isStale, type Table } from '../catalogue';
 import type { Condition } from '../conditions/condition';
 import { isImmutable, volatileCallIn } from '../conditions/volatility';
 import type { IndexTarget } from '../table-reads';
 import { code, sentences } from '../wording';
 import { type Cure, isExpression, type Proposal } from './cure';
-import { designIndex, type DesignOptions } from './index-design';
+import { designIndex, type DesignOptions, mayFail } from './index-design';
 import { bestExisting, type IndexShape, type Search, shapeOfIndex } from './index-reach';
 
 export interface IndexSite {
@@ -65,6 +65,10 @@ export function indexCures(
       const usesTrigrams = shape.keys.some(({ operatorClass }) => operatorClass?.includes('trgm'));
       return {
         kind: 'index',
+        mayBeLong:
+          shape.method === 'btree' &&
+          (table?.toastPages ?? 0) > 0 &&
+          shape.keys.some(({ sql }) => columnOf(table, sql.replaceAll('"', ''))?.type === 'text'),
         ...target,
         ...shape,
         extension: usesTrigrams && !catalogue?.extensions.pg_trgm ? 'pg_trgm' : undefined,
@@ -84,6 +88,10 @@ export function riskOf(cures: readonly Cure[]): string | undefined {
     first.blocksWrites
       ? `Building on ${code(first.table.name)} covers all its partitions, and blocks writes to them until it ends. To avoid that, first build the same index on each partition with \`CONCURRENTLY\`.`
       : 'Run it outside a transaction; the table stays open for writes meanwhile.',
+    indexes.some(({ keys }) => keys.some(mayFail)) &&
+      'A value that the cast cannot take fails the build, and later the write that brings it.',
+    indexes.some(({ mayBeLong }) => mayBeLong) &&
+      'A value above 2,700 bytes fails the build; for equality, write `USING hash` then.',
     indexes.some(({ method }) => method === 'gin')
       ? 'A GIN index makes writes to its column noticeably slower.'
       : 'An index takes space, and makes writes a little slower.',

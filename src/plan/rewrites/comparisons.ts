@@ -73,8 +73,27 @@ export function typeOf({ type }: Column): string {
   return type === 'character' ? 'bpchar' : type;
 }
 
+const WHOLE_NUMBER = /^(?:smallint|integer|bigint)$/;
+
+/** A cast can go only if it tells all the column's values apart, and for a range also keeps their order. */
+export function isLossless({ type, category }: Column, cast: string, isRange: boolean): boolean {
+  if (WHOLE_NUMBER.test(type) && /^(?:numeric|float8|int8)$/.test(cast)) return true;
+  return (
+    !isRange &&
+    /^(?:text|varchar)$/.test(cast) &&
+    (category === 'E' || WHOLE_NUMBER.test(type) || /^(?:uuid|character|unknown)$/.test(type))
+  );
+}
+
 export const withoutCast: Rewriter = ({ statement, whole, side, operator, value, column, reference }) => {
-  if (!as('ColumnRef', withoutCasts(side)) || operator.includes('~')) return undefined;
+  const cast = nameIn(as('TypeCast', side)?.typeName?.names);
+  const isRange = operator !== '=';
+  if (
+    !as('ColumnRef', withoutCasts(side)) ||
+    operator.includes('~') ||
+    (cast && !isLossless(column, cast, isRange))
+  )
+    return undefined;
   const typed = (node: Node, type: string): string | undefined => {
     const bare = withoutCasts(node);
     const constant = as('A_Const', bare);
@@ -82,6 +101,8 @@ export const withoutCast: Rewriter = ({ statement, whole, side, operator, value,
     const takesType =
       (constant?.sval && !(column.category === 'N' && constant.sval.sval?.includes('.'))) ||
       as('ParamRef', bare);
+    // Rounding a bound would move it.
+    if (isRange && !isWhole && !as('ParamRef', bare)) return undefined;
     return isWhole || takesType ? statement.textOf(bare) : statement.operandOf(node)?.concat(`::${type}`);
   };
   const items = as('List', value)?.items?.map((item) => typed(item, typeOf(column))) ?? [

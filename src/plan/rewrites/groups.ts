@@ -22,6 +22,8 @@ interface Grouping {
   order: SortBy[];
   /** The column of a min or max, which passes NULLs over. */
   extreme?: Node;
+  /** Rows that tie share a rank. */
+  ties?: boolean;
 }
 
 const sortsIn = (nodes: readonly Node[] | undefined): SortBy[] =>
@@ -40,9 +42,12 @@ function groupingOf(select: SelectStmt): Grouping | undefined {
     return group && as('ColumnRef', group) ? { group, ...rest } : undefined;
   };
   if (call?.over) {
-    const isRank = calls.filter(({ over }) => over).length === 1 && name === 'row_number';
+    const isRank = calls.filter(({ over }) => over).length === 1 && /^(?:row_number|rank)$/.test(name);
     return isRank
-      ? found(call.over.partitionClause ?? [], { order: sortsIn(call.over.orderClause) })
+      ? found(call.over.partitionClause ?? [], {
+          order: sortsIn(call.over.orderClause),
+          ties: name === 'rank',
+        })
       : undefined;
   }
   if (groupClause.length > 0) {
@@ -115,7 +120,7 @@ export function withFirstOfGroups(
     grouping.extreme && `${statement.textOf(grouping.extreme)} IS NOT NULL`,
   ];
   const firstRows = (test: string): string =>
-    `SELECT * FROM ${from} WHERE ${[`${group} ${test}`, ...rest].filter(Boolean).join(' AND ')}${orderText(statement, grouping.order)} LIMIT ${wanted}`;
+    `SELECT * FROM ${from} WHERE ${[`${group} ${test}`, ...rest].filter(Boolean).join(' AND ')}${orderText(statement, grouping.order)} ${grouping.ties ? `FETCH FIRST ${wanted} ROWS WITH TIES` : `LIMIT ${wanted}`}`;
   const ofNulls = columnOf(known, column)?.notNull ? '' : `\n  UNION ALL (${firstRows('IS NULL')})`;
   const text = `(
   WITH RECURSIVE found (group_value) AS (

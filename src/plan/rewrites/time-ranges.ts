@@ -8,6 +8,8 @@ interface Period {
   unit: string;
   /** The first moment of the period that a value names. */
   start(value: string): string;
+  /** Whether the value is sure to be such a first moment already. Unless given, every value is. */
+  isStart?(value: Node): boolean;
   /** What is inside, which may name a time zone. */
   inner?: Node;
 }
@@ -40,6 +42,31 @@ function siblingPart({ statement, whole, reference }: Written, part: string): st
   return statement.operandOf(found?.rexpr);
 }
 
+function isDate(node: Node | undefined): boolean {
+  const { lexpr, rexpr } = as('A_Expr', node) ?? {};
+  const named = nameIn(as('TypeCast', node)?.typeName?.names ?? as('FuncCall', node)?.funcname);
+  const takesType = as('A_Const', node) ?? as('ParamRef', node);
+  const isToday = as('SQLValueFunction', node)?.op === 'SVFOP_CURRENT_DATE';
+  return (
+    named === 'date' ||
+    takesType !== undefined ||
+    isToday ||
+    (as('A_Const', rexpr)?.ival !== undefined && isDate(lexpr))
+  );
+}
+
+const STARTS: Record<string, RegExp> = {
+  month: /^\d{4}-\d\d-01$/,
+  year: /^\d{4}-01-01$/,
+  day: /^\d{4}-\d\d-\d\d$/,
+};
+
+function startsPeriod(unit: string, node: Node): boolean {
+  const { funcname, args = [] } = as('FuncCall', node) ?? {};
+  const isTruncated = nameIn(funcname) === 'date_trunc' && stringIn(args[0])?.toLowerCase() === unit;
+  return isTruncated || STARTS[unit]?.test(stringIn(node) ?? '') === true;
+}
+
 function periodOf(written: Written): Period | undefined {
   const { side, operator } = written;
   const whole = (value: string): string => (/^\d+$/.test(value) ? value : `${value}::int`);
@@ -51,11 +78,15 @@ function periodOf(written: Written): Period | undefined {
   if (name === 'date_trunc' && args.length === 2) {
     const unit = stringIn(args[0])?.toLowerCase() ?? '';
     const start = (value: string): string =>
-      /^'[^']*'$|^[:$%?@]/.test(value) ? `${value}::${typeOf(written.column)}` : value;
-    return /^(?:minute|hour|day|week|month|year)$/.test(unit) ? { unit, start, inner: args[1] } : undefined;
+      `date_trunc(${quoteLiteral(unit)}, ${value}::${typeOf(written.column)})`;
+    const isStart = (value: Node): boolean => startsPeriod(unit, value);
+    return /^(?:minute|hour|day|week|month|year)$/.test(unit)
+      ? { unit, start, isStart, inner: args[1] }
+      : undefined;
   }
-  if (nameIn(cast?.typeName?.names) === 'date') return { unit: 'day', start: day, inner: cast?.arg };
-  if (name === 'date') return { unit: 'day', start: day, inner: args[0] };
+  if (nameIn(cast?.typeName?.names) === 'date')
+    return { unit: 'day', start: day, isStart: isDate, inner: cast?.arg };
+  if (name === 'date') return { unit: 'day', start: day, isStart: isDate, inner: args[0] };
   const format = stringIn(args[1])?.toUpperCase() ?? '';
   const unit = name === 'to_char' && FORMAT_UNITS[format];
   if (unit) return { unit, start: (value) => `to_date(${value}, ${quoteLiteral(format)})`, inner: args[0] };
@@ -79,10 +110,11 @@ export const asTimeRange: Rewriter = (written) => {
   if (!period || !isPlain || !first || !last || (whole.kind !== 'AEXPR_OP' && whole.kind !== 'AEXPR_BETWEEN'))
     return undefined;
   const zoned = (time: string): string => (zone ? `(${time})::timestamp AT TIME ZONE ${zone}` : time);
-  const [start, end] = [
-    zoned(period.start(first)),
-    zoned(`${period.start(last)} + interval '1 ${period.unit}'`),
-  ];
+  const next = (time: string): string => `${period.start(time)} + interval '1 ${period.unit}'`;
+  // A value in the middle of a period is reached only by the next one.
+  const isStart = period.isStart?.(as('List', value)?.items?.[0] ?? value) ?? true;
+  const justBefore = `(${first}::${typeOf(written.column)} - interval '1 microsecond')`;
+  const [start, end] = [zoned(isStart ? period.start(first) : next(justBefore)), zoned(next(last))];
   const bounds: Record<string, string> = {
     '>=': `>= ${start}`,
     '>': `>= ${end}`,

@@ -64,16 +64,16 @@ export function describeWaste(
   const headline = executed ? `${handled} ${goal}` : `Would read all of ${table} to find a few rows`;
   if (need.join) {
     const [other] = readsBeneath(need.join.other, context);
-    const partner = `${counted(need.join.lookups, 'row')}${other ? ` of ${tableWords(other)}` : ''}`;
+    const partner = `${executed && !need.join.followsOrder ? counted(need.join.lookups, 'row') : 'the rows'}${other ? ` of ${tableWords(other)}` : ''}`;
     const on = code(need.join.conditions.map(({ sql }) => sql).join(' AND '));
-    const pairs = need.handled > read.rows && `That compared ${count(need.handled)} pairs.`;
+    const pairs = executed && need.handled > read.rows && `That compared ${count(need.handled)} pairs.`;
     const grouped = need.join.grouped ? ' and grouped them all' : '';
     return {
       headline,
       message: sentences(
         `${start}${grouped}, to join ${partner} on ${on}.`,
         pairs,
-        `Only ${executed ? '' : 'about '}${count(need.needed)} were needed.`,
+        executed && `It needed only ${count(Math.max(1, need.needed))}.`,
       ),
     };
   }

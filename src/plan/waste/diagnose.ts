@@ -6,7 +6,6 @@ import { once, type PlanContext } from '../context';
 import type { Cure, Proposal } from '../cures/cure';
 import { AS_GOOD, indexCures, withRisk } from '../cures/index-proposal';
 import type { Search } from '../cures/index-reach';
-import { editsBy } from '../rewrites/comparisons';
 import { joinedLaterally } from '../rewrites/joins';
 import { type TableRead, tableReadsOf } from '../table-reads';
 import { code, listed, sentences } from '../wording';
@@ -18,6 +17,7 @@ import { type Route, routeBy } from './route';
 import { isLeakproof } from './row-security';
 import { selectivityOf } from './selectivity';
 import { whyNoIndexHelps } from './unindexable';
+import { whyUnserved } from './unserved';
 
 export interface Waste extends Suggestion {
   read: TableRead;
@@ -35,6 +35,8 @@ export interface Waste extends Suggestion {
 const SURELY_HELPS = 0.03;
 /** A table below this is scanned in well under a millisecond. */
 const WORTH_A_WARNING_ROWS = 5000;
+/** Unless its condition is this costly. */
+const SLOW_ROW_MS = 0.005;
 
 function replaced(conditions: readonly Condition[], obstacles: readonly Obstacle[]): Condition[] {
   return conditions.map((condition) => {
@@ -74,13 +76,8 @@ function indexProposal(route: Route, read: TableRead, need: Need, context: PlanC
 
 function clearingProposals(obstacles: Obstacle[], cures: Cure[], { statement }: PlanContext): Proposal[] {
   const [{ action, caveat, volatile }] = obstacles as [Obstacle];
-  const distinct = obstacles.filter(
-    ({ target }, at) =>
-      obstacles.findIndex((other) => other.target.column.name === target.column.name) === at,
-  );
-  const sql = statement?.edited(
-    distinct.flatMap(({ rewriter, target }) => editsBy(rewriter, statement, target)),
-  );
+  // Two bounds on one column give the same edits, of which the second are dropped.
+  const sql = statement?.edited(obstacles.flatMap((obstacle) => obstacle.edits(statement)));
   const andIndex = cures.length > 0 && 'Then it needs this index.';
   const rewrite = sql
     ? withRisk(sentences(action, caveat, andIndex), [...cures, { kind: 'rewrite', sql }])
@@ -92,33 +89,6 @@ function clearingProposals(obstacles: Obstacle[], cures: Cure[], { statement }: 
     withRisk(sentences(marking, andIndex), [{ kind: 'stable-function', function: volatile }, ...cures]),
     rewrite,
   ];
-}
-
-function whyUnserved({ table, conditions }: TableRead, route: Route): string | undefined {
-  const compared = flattened(conditions).filter((condition) => route.design?.served.includes(condition));
-  for (const { comparison } of compared) {
-    const { key, use } = comparison ?? {};
-    const index = table?.indexes?.find(
-      ({ valid, keys: [first], predicate }) =>
-        valid && !predicate && key?.columns.some((name) => first?.sql.replaceAll('"', '') === name),
-    );
-    if (!index || !key) continue;
-    const name = `The index ${code(index.name)}`;
-    if (!key.column) return `${name} holds the column's own values, so it cannot serve ${code(key.sql)}.`;
-    if (use === 'prefix')
-      return `${name} sorts by the rules of a language (its collation), so it cannot serve a \`LIKE\`.`;
-    if (use === 'pattern')
-      return `${name} can serve only a pattern with a fixed start, in the same letter case.`;
-    if (index.keys[0]?.collation !== key.collation)
-      return `${name} has another collation than the comparison, so it cannot serve it.`;
-  }
-  const later = table?.indexes?.find(({ keys }) =>
-    keys.slice(1).some(({ sql }) => compared[0]?.comparison?.key.sql === sql),
-  );
-  return (
-    later &&
-    `The index ${code(later.name)} starts with ${code(later.keys[0]?.sql ?? '')}, so it is of little use here.`
-  );
 }
 
 function diagnose(read: TableRead, need: Need, context: PlanContext): Waste {
@@ -162,14 +132,17 @@ function diagnose(read: TableRead, need: Need, context: PlanContext): Waste {
     route.existing.share < 1 &&
     route.helps &&
     !need.join?.grouped &&
+    !need.join?.followsOrder &&
     (route.isServed || route.existing.share < 0.01)
       ? route.existing.indexes
       : [];
   const { headline, message } = describeWaste(read, need, context);
-  const why = obstacles[0]?.why ?? (route.isServed ? undefined : whyUnserved(read, route));
+  const why = obstacles[0]?.why ?? (route.isServed ? undefined : whyUnserved(read, route, need));
   const exists =
     passedOver.length > 0 && `The planner passed over ${listed(passedOver.map(({ name }) => code(name)))}.`;
-  const isSure = need.needed <= SURELY_HELPS * need.handled && need.handled >= WORTH_A_WARNING_ROWS;
+  const isSure =
+    need.needed <= SURELY_HELPS * need.handled &&
+    (need.handled >= WORTH_A_WARNING_ROWS || read.ms >= SLOW_ROW_MS * read.rows);
   const cause =
     isRewriteBest && cleared.isServed
       ? 'Unusable index'

@@ -1,11 +1,12 @@
 // A table that is read whole, though few rows on a join's other side ask for it.
 import { conditionsOf, flattened } from '../conditions/condition';
-import { conjunctsIn } from '../conditions/printed';
+import { conjunctsIn, listIn } from '../conditions/printed';
 import type { PlanContext } from '../context';
 import { type ExplainNode, textIn } from '../explain';
 import { inputsOf, isJoin } from '../nodes';
-import type { TableRead } from '../table-reads';
+import { readsBeneath, type TableRead } from '../table-reads';
 import { LOOKED_UP_PART, type Need } from './need';
+import { orderKeysOf, sortUnderLimit } from './order';
 import { isUnderLimit, passesRows, pathAbove, withWorkers } from './paths';
 
 /** Each worker of a parallel join has its own copy of a side that is not itself shared out. */
@@ -18,6 +19,15 @@ function distinctRows(node: ExplainNode, context: PlanContext): number {
 function keepsAllRows(join: ExplainNode, side: ExplainNode): boolean {
   const kind = textIn(join.fields, 'Join Type') ?? 'Inner';
   return kind === 'Full' || (side === inputsOf(join)[0] ? /^(?:Left|Anti)$/ : /^Right(?: Anti)?$/).test(kind);
+}
+
+/** How many of the other side's rows a LIMIT would take, if that side were read in the order that is asked for. */
+function takenInOrder(other: ExplainNode, context: PlanContext): number | undefined {
+  const [read, second] = readsBeneath(other, context);
+  const found = read && !second ? sortUnderLimit(read, context) : undefined;
+  return read && found && orderKeysOf(listIn(found.sort, 'Sort Key'), read.scope, context).length > 0
+    ? found.wanted
+    : undefined;
 }
 
 export function joinNeed(read: TableRead, context: PlanContext): Need | undefined {
@@ -44,15 +54,26 @@ export function joinNeed(read: TableRead, context: PlanContext): Need | undefine
       flattened([condition]).some(({ comparison, standalone }) => comparison && !standalone),
     );
     const rereads = node.type === 'Nested Loop' && !isInner && lookedUp.length === 0;
-    const lookups = Math.max(
+    const partners = Math.max(
       1,
       distinctRows(other, context) / (rereads ? Math.max(1, context.rows(from)) : 1),
     );
-    const matched = Math.min(1, Math.max(1, context.rows(node)) / Math.max(1, context.rows(from)));
+    const taken = isInner ? undefined : takenInOrder(other, context);
+    const lookups = Math.min(partners, taken ?? Infinity);
+    const matched =
+      (lookups / partners) * Math.min(1, Math.max(1, context.rows(node)) / Math.max(1, context.rows(from)));
     const handled = Math.max(read.rows, isInner ? context.rows(from) : 0);
     const needed = matched * (isInner ? context.rows(from) : read.kept);
     if (conditions.length === 0 || lookups + needed > LOOKED_UP_PART * handled) continue;
-    const join = { node, other, conditions, lookups, share: isInner ? matched : matched / lookups, grouped };
+    const join = {
+      node,
+      other,
+      conditions,
+      lookups,
+      share: isInner ? matched : matched / lookups,
+      grouped,
+      followsOrder: lookups < partners,
+    };
     return {
       kind: 'join',
       handled,

@@ -21,6 +21,8 @@ export interface Need {
     lookups: number;
     share: number;
     grouped?: ExplainNode;
+    /** So few lookups would do only once the other side is read in order. */
+    followsOrder: boolean;
   };
 }
 

@@ -1,13 +1,9 @@
 // What keeps an index on a column from serving a condition, and how to take it away.
 import { all, as, nameIn, withoutCasts } from '../../sql/expression';
+import type { TextEdit } from '../../sql/rewrite';
+import type { WrittenStatement } from '../../sql/written';
 import { type Column, columnOf, type SqlFunction } from '../catalogue';
-import {
-  type Comparison,
-  type Condition,
-  functionsIn,
-  ownColumnsIn,
-  type Use,
-} from '../conditions/condition';
+import { type Comparison, type Condition, keyOf, ownColumnsIn, type Use } from '../conditions/condition';
 import { functionsNamed, volatileCallIn } from '../conditions/volatility';
 import type { PlanContext } from '../context';
 import { quoteName } from '../label';
@@ -15,11 +11,14 @@ import {
   asContainment,
   type ColumnInStatement,
   comparisonsOf,
+  editsBy,
   evaluatedOnce,
+  isLossless,
   type Rewriter,
   withoutArithmetic,
   withoutCast,
 } from '../rewrites/comparisons';
+import { steadiedKey, steadyingEdits } from '../rewrites/immutable-calls';
 import { asTimeRange } from '../rewrites/time-ranges';
 import type { TableRead } from '../table-reads';
 import { code } from '../wording';
@@ -28,23 +27,24 @@ export interface Obstacle {
   condition: Condition;
   /** The same with the obstacle gone. */
   cleared: Condition;
-  target: ColumnInStatement;
   why: string;
   action: string;
   /** Where the rewrite's result could differ. */
   caveat?: string;
-  rewriter: Rewriter;
+  edits(statement: WrittenStatement): (TextEdit | undefined)[];
   /** A function of the user's own that is marked VOLATILE. */
   volatile?: SqlFunction;
 }
 
-const DATE_FUNCTION = /^(?:date|date_trunc|extract|date_part|to_char)$/;
+/** A month or a weekday alone comes round again, so it is no range. */
+const PERIOD = /^(?:date|date_trunc|to_char)\(|^(?:CAST\()?(?:EXTRACT\(YEAR|date_part\('year')/i;
+const TYPE_NAMES: Record<string, string> = { int4: 'integer', int8: 'bigint', float8: 'double precision' };
 
 export function inStatement(column: Column, { alias, name }: TableRead): ColumnInStatement {
   return { column, qualifiers: [alias, name] };
 }
 
-type Found = Pick<Obstacle, 'why' | 'action' | 'caveat' | 'rewriter' | 'volatile'> & { use?: Use };
+type Found = Pick<Obstacle, 'why' | 'action' | 'caveat' | 'volatile'> & { rewriter: Rewriter; use?: Use };
 
 function volatileValue({ key, value }: Comparison, { catalogue }: PlanContext): Found | undefined {
   const name = volatileCallIn(value, catalogue);
@@ -76,11 +76,8 @@ function hiddenColumn({ key, use }: Comparison, column: Column): Found | undefin
   }
   if (key.column || !/^(?:equal|list|range)$/.test(use)) return undefined;
   const why = `An index on ${name} cannot serve ${code(key.sql)}, since it holds the column's own values.`;
-  if (
-    column.category === 'D' &&
-    (cast === 'date' || functionsIn(key.tree).some((call) => DATE_FUNCTION.test(call)))
-  ) {
-    const caveat = `The result is the same${functionsIn(key.tree).includes('date_trunc') ? ', provided that the value is the start of such a period' : ''}.`;
+  if (column.category === 'D' && (cast === 'date' || PERIOD.test(key.sql))) {
+    const caveat = 'The result is the same.';
     return {
       use: 'range',
       why,
@@ -89,14 +86,13 @@ function hiddenColumn({ key, use }: Comparison, column: Column): Found | undefin
       rewriter: asTimeRange,
     };
   }
-  if (cast && as('ColumnRef', withoutCasts(key.tree)) && (use !== 'range' || cast !== 'text')) {
+  if (cast && as('ColumnRef', withoutCasts(key.tree)) && isLossless(column, cast, use === 'range')) {
     return {
-      why: `${name} is ${code(column.type)}, but is cast to ${code(cast)} for the comparison, so no index on it can be used.`,
+      why: `${name} is ${code(column.type)}, but is cast to ${code(TYPE_NAMES[cast] ?? cast)} for the comparison, so no index on it can be used.`,
       action: `Compare it with a value of its own type. If the application binds the value, bind it as ${code(column.type)}.`,
-      caveat:
-        cast === 'text'
-          ? 'A value that is not valid for the type then gives an error, and no longer an empty result.'
-          : 'A value with a fraction would be rounded, where it now matches nothing.',
+      caveat: /text|varchar/.test(cast)
+        ? 'A value that is not valid for the type then gives an error, and one that is only spelt differently, such as `077` for 77, now matches.'
+        : 'A value with a fraction would be rounded, where it now matches nothing.',
       rewriter: withoutCast,
     };
   }
@@ -110,6 +106,25 @@ function hiddenColumn({ key, use }: Comparison, column: Column): Found | undefin
   };
 }
 
+function unsteadyCall(
+  condition: Condition,
+  { table }: TableRead,
+  { catalogue }: PlanContext,
+): Obstacle | undefined {
+  const { comparison } = condition;
+  const key = comparison && catalogue && keyOf(steadiedKey(comparison.key.tree, catalogue));
+  const isText = key?.columns.every((name) => columnOf(table, name)?.category === 'S');
+  if (!comparison || !catalogue || !key || !isText) return undefined;
+  return {
+    condition,
+    cleared: { ...condition, comparison: { ...comparison, key } },
+    why: `No index can hold ${code(comparison.key.sql)}, since a setting can change its answer.`,
+    action: `Write it as ${code(key.sql)}, which no setting changes.`,
+    caveat: 'The result is the same.',
+    edits: (statement) => steadyingEdits(statement, key.columns, catalogue),
+  };
+}
+
 export function obstacleTo(
   condition: Condition,
   read: TableRead,
@@ -120,13 +135,14 @@ export function obstacleTo(
   // Without the catalogue, a column inside a date function is taken to be a time.
   const column = columnOf(read.table, name) ?? {
     name,
-    type: 'of another type',
+    type: 'unknown',
     category: 'D',
     notNull: false,
     byteOrder: false,
     leakproof: true,
   };
-  if (!comparison || second) return undefined;
+  const unsteady = unsteadyCall(condition, read, context);
+  if (!comparison || second || unsteady) return unsteady;
   const volatile = volatileValue(comparison, context);
   const found = volatile ?? hiddenColumn(comparison, column);
   if (!found) return undefined;
@@ -145,7 +161,12 @@ export function obstacleTo(
       operator: use === 'containment' ? '@>' : comparison.operator,
     },
   };
-  return { ...found, condition, cleared, target: inStatement(column, read) };
+  return {
+    ...found,
+    condition,
+    cleared,
+    edits: (statement) => editsBy(found.rewriter, statement, inStatement(column, read)),
+  };
 }
 
 /** A plan does not print a comparison's COLLATE, so it is taken from the statement. */

@@ -52,8 +52,14 @@ export function routeBy(
     : undefined;
   const search = { table, conditions: usable, shareOf, order, whole };
   const design = designIndex(search, { tableRows, catalogue: context.catalogue });
+  const searched = read.conditions
+    .filter((each) => !filters.includes(each))
+    .map(({ comparison }) => comparison?.key.sql);
   const servesFilter = ({ served }: Reach): boolean =>
-    served.some(({ sql }) => flattened(filters).some((filter) => filter.sql === sql));
+    served.some(
+      ({ sql, comparison }) =>
+        !searched.includes(comparison?.key.sql) && flattened(filters).some((filter) => filter.sql === sql),
+    );
   // The index in use counts only for what it could do beyond what it does.
   const unused = table?.indexes?.filter(
     (index) =>

@@ -2,7 +2,7 @@
 import type { Suggestion } from '../advisor';
 import { type Condition, flattened, functionsIn } from '../conditions/condition';
 import { SUBPLAN } from '../conditions/printed';
-import { functionsNamed, volatileCallIn } from '../conditions/volatility';
+import { functionsNamed, isImmutable, volatileCallIn } from '../conditions/volatility';
 import type { PlanContext } from '../context';
 import type { TableRead } from '../table-reads';
 import { code } from '../wording';
@@ -46,13 +46,23 @@ export function whyNoIndexHelps(
       `Write out what ${code(`${own}()`)} tests, so that an index can serve it. If its answer depends on its arguments alone, mark it IMMUTABLE and index the call.`,
     );
   }
+  const unsteady = parts.find(
+    ({ comparison }) => comparison && !isImmutable(comparison.key.tree, read.table, catalogue),
+  )?.comparison;
+  if (unsteady) {
+    return say(
+      `No index can hold ${code(unsteady.key.sql)}, since a setting such as the time zone can change its answer. Store its value in a column, or write it so that none can, as with \`AT TIME ZONE\`, and index that.`,
+    );
+  }
+  if (parts.some(({ sql }) => sql.includes('DISTINCT FROM')))
+    return say('No index can serve `IS NOT DISTINCT FROM`. Write `=` for a value, and `IS NULL` for none.');
   if (parts.some(({ comparison }) => comparison?.use === 'pattern')) {
     return say(
       'A `pg_trgm` index can serve a pattern only if it has three letters in a row. Ask for a longer one, or search by its start.',
     );
   }
-  return say(
-    'Compare bare columns with values, so that an index can serve. An index can hold only an expression whose answer never changes.',
-    parts.length > 0 && parts.every(({ comparison }) => comparison?.key.column),
-  );
+  const isBare = parts.length > 0 && parts.every(({ comparison, arms }) => arms ?? comparison?.key.column);
+  return isBare
+    ? say('No index would leave out enough rows to be quicker.', !parts.some(({ arms }) => arms))
+    : say('Compare bare columns with values, so that an index can serve.');
 }

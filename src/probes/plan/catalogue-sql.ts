@@ -122,7 +122,7 @@ function holdersSql({ versionNumber }: Wanted): string {
 }
 
 const SETTINGS = `SELECT json_object_agg(name, json_build_object('value', setting, 'bootValue', boot_val, 'source', source))
-  FROM pg_settings WHERE name IN ('hash_mem_multiplier', 'max_parallel_workers', 'max_worker_processes', 'plan_cache_mode')
+  FROM pg_settings WHERE name IN ('hash_mem_multiplier', 'max_parallel_workers', 'max_worker_processes', 'plan_cache_mode', 'default_text_search_config')
     OR name ~ '^enable_|_page_cost$|^cpu_index_tuple_cost$|_collapse_limit$' AND setting <> boot_val`;
 
 export function catalogueSql(wanted: Wanted): string {
