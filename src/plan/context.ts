@@ -3,7 +3,8 @@ import type { Plan, PlanNode } from '../record/plan';
 import type { WrittenStatement } from '../sql/written';
 import { sum } from '../statistics';
 import { type Catalogue, type Named, sqlNameOf, type Table, type TableOutline } from './catalogue';
-import { type Explain, type ExplainNode, numberIn } from './explain';
+import { expressionsOf } from './conditions/printed';
+import { type Explain, type ExplainNode, numberIn, textIn } from './explain';
 import { tableOf } from './label';
 import { inputsOf, isGather, loopsOf, overLoops, processCounts } from './nodes';
 
@@ -80,9 +81,8 @@ function expectedLoops(nodes: readonly ExplainNode[]): number[] {
     const { parent, fields } = node;
     const [outer, inner] = inputs[parent?.index ?? -1] ?? [];
     const above = loops[parent?.index ?? -1] ?? 1;
-    const isHashed = JSON.stringify(fields['Parent Relationship'] === 'SubPlan' && parent?.fields).includes(
-      'hashed ',
-    );
+    const name = textIn(fields, 'Subplan Name');
+    const isHashed = parent && name && expressionsOf(parent).includes(`hashed ${name})`);
     if (!parent || parent.type === 'Materialize' || isHashed) loops.push(1);
     else if (fields['Parent Relationship'] === 'SubPlan') loops.push(above * rowsOf(outer ?? parent));
     else if (isGather(parent)) loops.push(above * (1 + figureOf(parent, 'Workers Planned')));

@@ -147,6 +147,51 @@ test.each<[string, string, string | RegExp]>([
     /\(state, placed DESC\);.*LIMIT 3/s,
   ],
   [
+    'a cast that changes the order stays',
+    'SELECT id FROM customers WHERE code::int > 59990',
+    /^CREATE INDEX .*\(\(code::int\)\);\nANALYZE [\w.]+;$/,
+  ],
+  [
+    'a date against the middle of a day',
+    "SELECT name FROM customers WHERE joined::date >= '2032-11-01 12:00'::timestamp",
+    /^SELECT name FROM customers WHERE joined >= /,
+  ],
+  [
+    'a month against the middle of one',
+    "SELECT name FROM customers WHERE date_trunc('month', joined) < '2026-01-15'",
+    /^SELECT name FROM customers WHERE joined < /,
+  ],
+  [
+    'a cast that only some rows can take',
+    "SELECT id FROM customers WHERE meta ->> 'kind' = 'a' AND (meta ->> 'size')::int = 778",
+    /WHERE \(meta ->> 'kind'\) = 'a';/,
+  ],
+  [
+    'concat',
+    "SELECT id FROM customers WHERE concat(name, ' ', email) ILIKE '%abcde%'",
+    /gin_trgm_ops.*coalesce\(name, ''\) \|\| ' '/s,
+  ],
+  [
+    'text search with no language',
+    "SELECT id FROM customers WHERE to_tsvector(name) @@ plainto_tsquery(md5('7'))",
+    /USING gin \(to_tsvector\('english', name\)\)/,
+  ],
+  [
+    'a page by key, spelt out',
+    "SELECT name FROM customers WHERE joined > '2032-01-01' OR (joined = '2032-01-01' AND id > 5) ORDER BY joined, id LIMIT 20",
+    /\(joined, id\) > \('2032-01-01', 5\)/,
+  ],
+  [
+    'the first ranks of a window',
+    'SELECT id FROM (SELECT *, row_number() OVER (ORDER BY placed DESC) AS n FROM orders) o WHERE n <= 10',
+    index('orders (placed DESC)'),
+  ],
+  [
+    "an order by the other table's column",
+    'SELECT o.id FROM orders o JOIN customers c ON c.id = o.customer ORDER BY c.email, o.id LIMIT 10',
+    index('orders (customer)'),
+  ],
+  [
     'a scan inside a function',
     'SELECT orders_of(id) FROM customers WHERE id <= 5',
     index('orders (customer)'),

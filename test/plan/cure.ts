@@ -14,7 +14,12 @@ export function paste({ binDir }: Postgres, url: string, script: string): Promis
 export const firstCode = ({ remedies }: Finding) => remedies.find(({ code }) => code)?.code;
 
 /** `sql` is a statement, after any SETs of its own. */
-export async function applyCure(server: Postgres, url: string, finding: Finding, sql: string): Promise<string> {
+export async function applyCure(
+  server: Postgres,
+  url: string,
+  finding: Finding,
+  sql: string,
+): Promise<string> {
   const { label, code = '' } = finding.remedies.find((remedy) => remedy.code)!;
   const cure = splitStatements(code);
   const written = splitStatements(sql).map(({ text }) => text);

@@ -3,6 +3,7 @@ import { partsOf } from '../../sql/expression';
 import { sum } from '../../statistics';
 import { type Advisor, COSTS_OF_PLAN, COSTS_OF_ROWS, type Suggestion, whyNotRun } from '../advisor';
 import { conditionsOf } from '../conditions/condition';
+import { expressionsOf } from '../conditions/printed';
 import type { PlanContext } from '../context';
 import type { Proposal } from '../cures/cure';
 import { missingIndexes, withRisk } from '../cures/index-proposal';
@@ -86,7 +87,7 @@ export const longValueList: Advisor = {
     const union = nodes.find((node) => node.type === 'BitmapOr' && inputsOf(node).length >= MANY_SCANS);
     const length = list?.rows.length ?? (union && inputsOf(union).length);
     const read = tableReadsOf(context).find(({ node }) =>
-      union ? node === union.parent : JSON.stringify(node.fields).split(' OR ').length >= MANY_SCANS,
+      union ? node === union.parent : expressionsOf(node).split(' OR ').length >= MANY_SCANS,
     );
     if (!length || !read) return [];
     const sql = list && withValues(statement, list, read.table);

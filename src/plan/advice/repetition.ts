@@ -1,6 +1,8 @@
 // Work that is done over and over, or done and thrown away.
 import { sum } from '../../statistics';
 import { type Advisor, COSTS_OF_WORK, eachNode, type Suggestion } from '../advisor';
+import { isStale } from '../catalogue';
+import { expressionsOf } from '../conditions/printed';
 import { figureOf, type PlanContext } from '../context';
 import type { Proposal } from '../cures/cure';
 import { type ExplainNode, textIn } from '../explain';
@@ -65,11 +67,12 @@ export const nestedLoop: Advisor = {
     }
     const [loops, surprise] = [realLoops(inner), (context.shown(outer)?.estimateRatio ?? 1) >= 10];
     if (loops < (surprise ? MANY_LOOPS : VERY_MANY_LOOPS)) return undefined;
+    const isMisinformed = readsBeneath(outer, context).some(({ table }) => table && isStale(table));
     // A function or a LATERAL subquery with a LIMIT can be joined in no other way.
     if (['Function Scan', 'Limit', 'ProjectSet', 'Materialize'].includes(inner.type)) return undefined;
     return {
       ...stake,
-      unproven: !surprise || hashJoinMs(inner, context) > stake.ms / 2,
+      unproven: !surprise || (!isMisinformed && hashJoinMs(inner, context) > stake.ms / 2),
       headline: `A nested loop runs ${count(loops)} times`,
       message: `${named(node)} ran ${named(inner)} ${count(loops)} times${surprise ? `, where the planner expected ${count(figureOf(outer, 'Plan Rows'))}` : ''}.`,
       remedies: [
@@ -94,7 +97,7 @@ function notIn(
   node: ExplainNode,
   { statement }: PlanContext,
 ): Pick<Suggestion, 'headline' | 'message' | 'remedies'> | undefined {
-  const isNotIn = /\(NOT \((?:ANY \(.*)?\(?SubPlan /.test(JSON.stringify(node.parent?.fields));
+  const isNotIn = /\(NOT \((?:ANY \(.*)?\(?SubPlan /.test(node.parent ? expressionsOf(node.parent) : '');
   if (node.type !== 'Materialize' || !isNotIn) return undefined;
   const sql = statement && withNotExists(statement);
   const remedy: Proposal = {

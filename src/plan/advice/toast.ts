@@ -9,6 +9,7 @@ import {
 } from '../advisor';
 import type { Table } from '../catalogue';
 import { columnOf } from '../catalogue';
+import { expressionsOf } from '../conditions/printed';
 import type { PlanContext } from '../context';
 import type { ExplainNode } from '../explain';
 import { STORED_COLUMN_RISK, withStoredColumns } from '../rewrites/stored-columns';
@@ -48,7 +49,7 @@ function unpackingNode(
   const isSlow =
     context.plan.basis === 'time' && rows >= MANY_FETCHES && context.selfMs(node) >= UNPACKING_MS * rows;
   const callsOwn = context.catalogue?.functions?.some(({ userDefined }) => userDefined);
-  return hasLargeDocument && isSlow && !callsOwn && PICKS_KEY.test(JSON.stringify(node.fields))
+  return hasLargeDocument && isSlow && !callsOwn && PICKS_KEY.test(expressionsOf(node))
     ? { node, blocks: 0 }
     : undefined;
 }
@@ -67,7 +68,7 @@ function toastFetches(read: TableRead, table: Table, context: PlanContext): Sugg
     node: found.node,
     ms: context.selfMs(found.node),
     // Unless only parts of the values are wanted, they may all be needed.
-    unproven: !cures && !PICKS_KEY.test(JSON.stringify(found.node.fields)),
+    unproven: !cures && !PICKS_KEY.test(expressionsOf(found.node)),
     headline: !fetching
       ? `Unpacks large values of ${read.name} again for each use`
       : `Fetches large values of ${read.name} from TOAST: ${count(found.blocks)} blocks`,

@@ -37,10 +37,14 @@ const EXPRESSION_FIELDS = [
   ...['Sort Key', 'Function Call', 'One-Time Filter'],
 ];
 
+/** All the expressions that the node itself evaluates, as they are printed. */
+export function expressionsOf({ fields }: ExplainNode, keys: readonly string[] = EXPRESSION_FIELDS): string {
+  return keys.map((key) => textIn(fields, key) ?? '').join(' ');
+}
+
 /** The names that the node calls, without their schemas. */
-export function callsIn({ fields }: ExplainNode, keys: readonly string[] = EXPRESSION_FIELDS): string[] {
-  const text = keys.map((key) => textIn(fields, key) ?? '').join(' ');
-  const calls = text.matchAll(/'[^']*'|(?:"((?:[^"]|"")*)"|\b([a-z_][\w$]*))(\()?/g);
+export function callsIn(node: ExplainNode, keys?: readonly string[]): string[] {
+  const calls = expressionsOf(node, keys).matchAll(/'[^']*'|(?:"((?:[^"]|"")*)"|\b([a-z_][\w$]*))(\()?/g);
   return [...calls].flatMap(([, quoted, bare, call]) =>
     call ? (bare ?? quoted?.replaceAll('""', '"') ?? []) : [],
   );

@@ -62,7 +62,7 @@ function volatileValue({ key, value }: Comparison, { catalogue }: PlanContext): 
   };
 }
 
-function hiddenColumn({ key, use }: Comparison, column: Column): Found | undefined {
+function hiddenColumn({ key, use }: Comparison, column: Column, { filters }: TableRead): Found | undefined {
   const name = code(column.name);
   const cast = nameIn(as('TypeCast', key.tree)?.typeName?.names);
   if (use === 'element') {
@@ -75,8 +75,14 @@ function hiddenColumn({ key, use }: Comparison, column: Column): Found | undefin
     };
   }
   if (key.column || !/^(?:equal|list|range)$/.test(use)) return undefined;
+  const isPartOfYear =
+    /\b(?:month|day)\b/i.test(key.sql) &&
+    filters.some(
+      ({ comparison: other }) =>
+        other?.key.columns[0] === column.name && other.use === 'equal' && PERIOD.test(other.key.sql),
+    );
   const why = `An index on ${name} cannot serve ${code(key.sql)}, since it holds the column's own values.`;
-  if (column.category === 'D' && (cast === 'date' || PERIOD.test(key.sql))) {
+  if (column.category === 'D' && (cast === 'date' || PERIOD.test(key.sql) || isPartOfYear)) {
     const caveat = 'The result is the same.';
     return {
       use: 'range',
@@ -144,7 +150,7 @@ export function obstacleTo(
   const unsteady = unsteadyCall(condition, read, context);
   if (!comparison || second || unsteady) return unsteady;
   const volatile = volatileValue(comparison, context);
-  const found = volatile ?? hiddenColumn(comparison, column);
+  const found = volatile ?? hiddenColumn(comparison, column, read);
   if (!found) return undefined;
   const key = {
     tree: { ColumnRef: { fields: [{ String: { sval: name } }] } },
