@@ -6,10 +6,11 @@ import { readPlan } from '../../src/plan/read';
 import { expectWhole } from './expect';
 
 const CORPUS = path.resolve(import.meta.dirname, '../../../shared/data/plans');
-const present = existsSync(CORPUS);
+// CI has the corpus, so there its absence is a failure.
+const expected = existsSync(CORPUS) || Boolean(process.env.CI);
 const read = (file) => readFileSync(path.join(CORPUS, file), 'utf8');
 const plansIn = (folder) =>
-  (present ? readdirSync(path.join(CORPUS, folder)) : [])
+  (expected ? readdirSync(path.join(CORPUS, folder)) : [])
     .filter((name) => name.endsWith('plan'))
     .map((name) => `${folder}/${name}`);
 const expectedOf = (file) => JSON.parse(read(file.replace(/plan$/, 'expect')));
@@ -37,7 +38,7 @@ function flatten(node, depth = 0) {
   return [stated, ...(node.Plans ?? []).flatMap((child) => flatten(child, depth + 1))];
 }
 
-describe.skipIf(!present)('the corpus of pasted plans', () => {
+describe.skipIf(!expected)('the corpus of pasted plans', () => {
   test.each([...plansIn('from-text'), ...plansIn('line-wrapped-plans')])(
     '%s has the expected tree',
     (file) => {

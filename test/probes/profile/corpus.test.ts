@@ -9,9 +9,10 @@ import { frameNames } from '../../../src/probes/profile/frames';
 
 const CORPUS = path.resolve(import.meta.dirname, '../../../../shared/data/perf');
 const EXPECTED = '-collapsed-kernel.txt';
-const present = existsSync(CORPUS);
+// CI has the corpus, so there its absence is a failure.
+const expected = existsSync(CORPUS) || Boolean(process.env.CI);
 const read = (file: string) => readFileSync(path.join(CORPUS, file), 'utf8');
-const captures = (present ? readdirSync(CORPUS) : [])
+const captures = (expected ? readdirSync(CORPUS) : [])
   .filter((file) => file.endsWith(EXPECTED))
   .map((file) => file.slice(0, -EXPECTED.length));
 
@@ -45,7 +46,7 @@ function weightsOf(folded: string) {
   return weights;
 }
 
-describe.skipIf(!present)('public captures of perf script', () => {
+describe.skipIf(!expected)('public captures of perf script', () => {
   test('all six are there', () => expect(captures).toHaveLength(6));
 
   test.each(captures)('%s folds to the expected stacks and weights', (name) => {
