@@ -1,9 +1,11 @@
 // The files that are made from the playbooks and probes, so that they cannot drift from them.
+import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
 import * as z from 'zod';
 import { nameSubjects } from '../src/engine/step';
 import { factTypeOf } from '../src/playbook/compile';
 import { builtInPlaybooks } from '../src/playbook/load';
-import type { Playbook } from '../src/playbook/playbook';
+import type { Playbook, Rule } from '../src/playbook/playbook';
 import { playbookSchema } from '../src/playbook/schema';
 import type { Probe } from '../src/probes/probe';
 import { PROBES } from '../src/probes/registry';
@@ -18,8 +20,32 @@ function table(head: string[], rows: string[][]): string {
   return [head, head.map(() => '---'), ...rows].map(line).join('\n');
 }
 
-function playbookSection({ id, title, summary, subjects, steps, rules }: Playbook): string {
-  const findings = rules.map((rule) => `\`${rule.id}\``).join(', ');
+/** A loaded rule no longer has the text of its conditions, so they are read from the file. */
+function thresholdRows({ file, rules }: Playbook): string[][] {
+  const written: { id?: string; when: string; mattersWhen?: string }[] =
+    parse(readFileSync(file, 'utf8')).rules ?? [];
+  return rules.flatMap(({ id, severity }) => {
+    const { when, mattersWhen } = written.find((rule) => rule.id === id) ?? {};
+    const warns =
+      severity === 'info' ? 'Never' : mattersWhen ? `\`${mattersWhen.trim()}\`` : 'Whenever found';
+    return when ? [[`\`${id}\``, `\`${when.trim()}\``, warns]] : [];
+  });
+}
+
+function findingsIn(playbook: Playbook): string[] {
+  const rows = thresholdRows(playbook);
+  const name = ({ id, home }: Rule): string => `[\`${id}\`](#${home})`;
+  const advice = playbook.rules.filter((rule) => rule.advice).map(({ id }) => `\`${id}\``);
+  const borrowed = playbook.rules.filter((rule) => rule.home && !rule.advice).map(name);
+  return [
+    rows.length > 0 ? table(['Finding', 'Found when', 'Warns'], rows) : '',
+    borrowed.length > 0 ? `From other playbooks: ${borrowed.join(', ')}.` : '',
+    advice.length > 0 ? `[Advice](advice.md): ${advice.join(', ')}.` : '',
+  ].filter(Boolean);
+}
+
+function playbookSection(playbook: Playbook): string {
+  const { id, title, summary, subjects, steps } = playbook;
   const rows = steps.map(({ question, probe }) => [
     question,
     `[${probe.id}](probes.md#${probe.id})`,
@@ -30,7 +56,7 @@ function playbookSection({ id, title, summary, subjects, steps, rules }: Playboo
     `## ${id}`,
     `**${title.endsWith('?') ? title : `${title}.`}** ${summary} It investigates ${nameSubjects(subjects)}.`,
     table(['Step', 'Runs', 'Needs', 'Impact'], rows),
-    ...(findings ? [`Findings: ${findings}.`] : []),
+    ...findingsIn(playbook),
   ].join('\n\n');
 }
 
@@ -94,7 +120,7 @@ export async function generatedFiles(): Promise<Record<string, string>> {
     'playbooks/playbook.schema.json': `${JSON.stringify(schemaForEditors(), null, 2)}\n`,
     'docs/playbooks.md': page(
       'Playbooks',
-      'A step whose needs are not met is marked unavailable, and the others still run. Steps that attach ask first.',
+      'A step whose needs are not met is marked unavailable, and the others still run. Steps that attach ask first.\nA finding that is found but does not warn is a note. [Probes and facts](probes.md) explains the names in its conditions.',
       (await builtInPlaybooks()).map(playbookSection),
     ),
     'docs/probes.md': page(
