@@ -57,27 +57,24 @@ function skip(tier: Tier, obstacle: string): Outcome {
 
 async function run(tier: Tier): Promise<Outcome> {
   const started = performance.now();
-  const counts = tier.script ? await runScript(tier.script) : await runVitest(tier);
+  const env = { ...process.env, ...(tier.requirements && { PGPLUMB_LAB_BUILD: await builtPackage() }) };
+  const counts = tier.script ? await runScript(tier.script, env) : await runVitest(tier, env);
   return { ...counts, tier: tier.name, seconds: Math.round((performance.now() - started) / 1000) };
 }
 
-async function runScript(script: string): Promise<Counts> {
+async function runScript(script: string, env: NodeJS.ProcessEnv): Promise<Counts> {
   const npm = process.env.npm_execpath;
   if (!npm) throw new Error('Run this script as `npm test`.');
-  const status = await runInForeground(process.execPath, [npm, 'run', '--silent', script]);
+  const status = await runInForeground(process.execPath, [npm, 'run', '--silent', script], env);
   return { ...NOTHING, [status === 0 ? 'passed' : 'failed']: 1 };
 }
 
-async function runVitest(tier: Tier): Promise<Counts> {
+async function runVitest(tier: Tier, env: NodeJS.ProcessEnv): Promise<Counts> {
   const reportFile = path.join(REPOSITORY, 'node_modules', '.cache', `report-${process.pid}.json`);
   await mkdir(path.dirname(reportFile), { recursive: true });
   const args = ['node_modules/vitest/vitest.mjs', 'run', '--project', tier.name];
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${reportFile}`];
-  const build = tier.requirements && { PGPLUMB_LAB_BUILD: await builtPackage() };
-  const status = await runInForeground(process.execPath, [...args, ...reporters], {
-    ...process.env,
-    ...build,
-  });
+  const status = await runInForeground(process.execPath, [...args, ...reporters], env);
   if (!existsSync(reportFile)) return { ...NOTHING, failed: 1 };
 
   const report = JSON.parse(await readFile(reportFile, 'utf8'));

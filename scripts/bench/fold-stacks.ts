@@ -9,9 +9,10 @@ import { sum } from '../../src/statistics';
 import { formatFigure } from '../../src/units';
 import { scratchFolder } from '../../test/lab/scratch';
 import type { Row } from './row';
+import { sized } from './size';
 import { costsOf, type Cost } from './turns';
 
-const MB = 1_000_000;
+const BYTES = sized(100_000_000, 200_000);
 const DEPTH = 24;
 const PERIOD = 10_101_010;
 
@@ -63,8 +64,8 @@ export async function foldStacks(): Promise<Row[]> {
     const entryPoints = { fold: path.join(import.meta.dirname, 'fold-stdin.ts') };
     await build({ entryPoints, bundle: true, platform: 'node', outdir: scratch.path, logLevel: 'error' });
     const [whole, tenth] = [path.join(scratch.path, 'whole'), path.join(scratch.path, 'tenth')];
-    const stacks = await writeStream(whole, 100 * MB);
-    const fewStacks = await writeStream(tenth, 10 * MB);
+    const stacks = await writeStream(whole, BYTES);
+    const fewStacks = await writeStream(tenth, BYTES / 10);
     const [large, small, wc] = await costsOf([
       () => costOfFolding(scratch.path, whole, stacks),
       () => costOfFolding(scratch.path, tenth, fewStacks),

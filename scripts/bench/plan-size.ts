@@ -6,9 +6,10 @@ import { formatFigure } from '../../src/units';
 import { asJson, asText, wide } from '../../test/plan/generate';
 import { heldBytes } from './memory';
 import type { Benchmark, Row } from './row';
+import { sized } from './size';
 import { elapsedMs, mediansOf } from './turns';
 
-const [FEW, MANY] = [500, 5000];
+const [FEW, MANY] = sized([500, 5000], [5, 50]);
 
 function readOrRefuse(texts: string[]): void {
   try {
@@ -39,7 +40,7 @@ async function rowsFor(format: string, print: typeof asText): Promise<Row[]> {
   // Ten small reads together meet the garbage collector as often as one large one.
   const [tenMs, manyMs] = await typicalMs([Array(10).fill(few), [many]]);
   const [largestMs, refusedMs] = await typicalMs(
-    [LIMITS.nodes, 5 * LIMITS.nodes].map((nodes) => [print(wide(nodes))]),
+    sized([LIMITS.nodes, 5 * LIMITS.nodes], [FEW, MANY]).map((nodes) => [print(wide(nodes))]),
   );
   const held = [await heldBytes(() => readPlan(few), 100), await heldBytes(() => readPlan(many), 10)];
   return [

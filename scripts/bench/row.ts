@@ -1,4 +1,8 @@
 // One line of the table that `npm run bench` prints.
+import { formatFigure } from '../../src/units';
+
+type Unit = Parameters<typeof formatFigure>[1];
+
 export interface Row {
   work: string;
   /** What it was measured against in the same run. */
@@ -19,3 +23,12 @@ export interface Table {
 
 /** Each file here exports one. It starts and stops what it needs, and prints nothing to stdout. */
 export type Benchmark = () => Promise<(Row | Table)[]>;
+
+/** The cells of a row that holds `value` to a multiple of `rival`. */
+export function ratioOf(value: number, rival: number, unit: Unit, atMost?: number): Omit<Row, 'work'> {
+  const ratio = value / rival;
+  return {
+    measured: `${ratio.toFixed(2)}x (${formatFigure(value, unit)} against ${formatFigure(rival, unit)})`,
+    ...(atMost === undefined ? { target: '' } : { target: `At most ${atMost}x`, met: ratio <= atMost }),
+  };
+}

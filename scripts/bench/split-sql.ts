@@ -5,10 +5,11 @@ import { build } from 'esbuild';
 import { REPOSITORY, runProgram } from '../../test/lab/processes';
 import { scratchFolder } from '../../test/lab/scratch';
 import type { Row } from './row';
+import { sized } from './size';
 import type { Split } from './split-file';
 import { costsOf, type Cost } from './turns';
 
-const BYTES = 5_000_000;
+const BYTES = sized(5_000_000, 20_000);
 const STATEMENTS_PER_BLOCK = 3;
 
 function block(n: number): string {

@@ -1,15 +1,17 @@
 // Rivals take turns, so that a drift in the machine's speed falls on all alike.
 import { spreadOf } from '../../src/statistics';
+import { sized } from './size';
 
 const USUAL_ROUNDS = 9;
 
 /** Gives each measure's results, without those of a first round that only warms up. */
 export async function byTurns<T>(measures: (() => T | Promise<T>)[], rounds = USUAL_ROUNDS): Promise<T[][]> {
   const results = measures.map((): T[] => []);
-  for (let round = 0; round <= rounds; round++) {
+  const [warmUps, kept] = sized([1, rounds], [0, 1]);
+  for (let round = 0; round < warmUps + kept; round++) {
     for (const [index, measure] of measures.entries()) results[index].push(await measure());
   }
-  return results.map((values) => values.slice(1));
+  return results.map((values) => values.slice(warmUps));
 }
 
 export async function mediansOf(

@@ -20,6 +20,7 @@ export const TIERS: Tier[] = [
   { name: 'types', script: 'types' },
   { name: 'unit' },
   { name: 'live', requirements: LIVE, prepare: installPostgresVersions },
+  { name: 'bench', script: 'bench:tiny', requirements: LIVE },
   { name: 'everyday', requirements: SERVERS },
   { name: 'guest', requirements: GUEST, prepare: guestImage },
   {

@@ -11,6 +11,8 @@ export interface CliOptions {
   env?: NodeJS.ProcessEnv;
   input?: string | Buffer;
   cwd?: string;
+  /** Another build's folder, to run in place of this one. */
+  build?: string;
 }
 
 export interface CliResult {
@@ -29,7 +31,7 @@ export interface RunningCli {
 }
 
 export async function spawnPgplumb(args: string[], options: CliOptions = {}): Promise<RunningCli> {
-  const cli = path.join(await builtPackage(), 'dist', 'cli.js');
+  const cli = path.join(options.build ?? (await builtPackage()), 'dist', 'cli.js');
   const inherited = Object.entries(process.env).filter(([name]) => !/^(PG[A-Z]+|SSH_AUTH_SOCK)$/.test(name));
   const child = spawn('setpriv', ['--pdeathsig', 'KILL', process.execPath, cli, ...args], {
     cwd: options.cwd ?? REPOSITORY,
