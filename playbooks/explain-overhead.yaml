@@ -26,6 +26,7 @@ steps:
     question: What does one read of the clock cost?
     why: The number of reads times the cost of one should come close to the overhead. If it does, the clock is the cause.
     probe: clock-cost
+    with: { method: sql-first }
     howToRead: >-
       Tens of nanoseconds is healthy, in a virtual machine too. From 400 ns the clock is slow. What the reads
       do not explain is PostgreSQL's own bookkeeping, and noise.

@@ -2,7 +2,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { provesFastClock } from '../../src/probes/clock/read-cost';
 import { readRecord } from '../../src/record/file';
+import { rowsOf } from '../../src/sampling/evidence';
 import { factsIn, findingIn, investigate, newRun, problemsIn, stepIn, STORY_QUERY } from '../investigate';
 import { pgplumb, spawnPgplumb } from '../lab/cli';
 import { startPostgres, type Postgres } from '../lab/postgres';
@@ -26,6 +28,8 @@ beforeAll(async () => {
 afterAll(() => Promise.all([postgres?.stop(), sshd?.stop(), scratch?.remove()]));
 
 const file = (name: string) => path.join(scratch.path, name);
+/** It runs pg_test_timing on any clock, so its third step lasts a second. */
+const EARLIER_PLAYBOOK = path.join(import.meta.dirname, '../fixtures/playbooks-0.1/explain-overhead.yaml');
 const overSsh = (config = sshd.sshConfig) => ['--ssh', sshd.alias, '--ssh-config', config];
 const run = (...args: string[]) => pgplumb(['run', 'explain-overhead', ...args]);
 const errorsIn = (stderr: string) => stderr.split('\n').filter((line) => line !== '' && !/^\[\d/.test(line));
@@ -132,6 +136,14 @@ test('by SQL alone, the cost of the loop is taken off the cost of a read', async
   expect(Number(batches.idle_ns)).toBeGreaterThan(batches.reading_ns / 100);
 });
 
+test('pg_test_timing runs unless SQL proves the clock fast, and always by default', async () => {
+  const evidenceOf = async (playbook: string) =>
+    stepIn(await investigate(playbook, STORY_QUERY, sshd.target(postgres)), 'clock-cost').evidence;
+  const [batches, ...rest] = await evidenceOf('explain-overhead');
+  expect(rest.map(({ name }) => name)).toEqual(provesFastClock(rowsOf(batches)) ? [] : ['pg_test_timing']);
+  expect((await evidenceOf(EARLIER_PLAYBOOK)).map(({ name }) => name)).toEqual(['pg_test_timing']);
+});
+
 test('a write runs once in each of the three ways', async () => {
   await postgres.sql('CREATE TABLE visits (id serial)');
   const run = await newRun(
@@ -209,7 +221,7 @@ describe('one clear message', () => {
     const out = file('cancelled.plumb.json');
     const cli = await spawnPgplumb([
       'run',
-      'explain-overhead',
+      EARLIER_PLAYBOOK,
       '--sql',
       STORY_QUERY,
       '--db',

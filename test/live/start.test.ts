@@ -57,7 +57,7 @@ test('npm start -- --headless investigates the example over SSH and leaves nothi
   const run = watch('npm', ['start', '--', '--headless']);
   expect(await run.status, run.stderr).toBe(0);
   expect(run.stdout).toContain('generate_series(1, 10000)');
-  expect(run.stdout).toContain('by pg_test_timing');
+  expect(run.stdout).toContain('InstrStartNode calls');
   expect(run.stdout).toContain('CREATE INDEX CONCURRENTLY ON public.orders (customer_id');
   expect(run.stdout).toContain('Verdict: Missing index: reads 500,000 rows of orders to find 9');
   expect(run.stderr).not.toContain('Installing');
@@ -78,7 +78,7 @@ test('with code on PATH, the example opens on a target that lives until Ctrl-C',
   const [{ ssh, sshConfig, db }] = settings['pgplumb.targets'];
   const flags = ['--ssh', ssh, '--ssh-config', sshConfig, '--db', db];
   const second = await pgplumb(['run', 'explain-overhead', '--sql', 'SELECT 1', ...flags]);
-  expect(second.stdout, second.stderr).toContain('by pg_test_timing');
+  expect(second.stdout, second.stderr).toContain('InstrStartNode calls');
 
   run.pressControlC();
   await run.status;

@@ -15,6 +15,8 @@ import { defineProbe, type Context } from '../probe';
 /** A read that the vDSO answers takes 15 to 100 ns, and one of hpet or acpi_pm 500 to 7,000. */
 const SLOW_READ_NS = 400;
 const HEALTHY_READ_NS = 35;
+/** A figure by SQL below this range is noise, and one above it deserves a closer look. */
+const FAST_READ_NS = { from: 10, below: 100 };
 /** A longer gap between two reads is the scheduler's doing, not the clock's. */
 const PAUSE_NS = 128_000;
 const READS_PER_BATCH = 2_000;
@@ -65,10 +67,11 @@ function costBySql(rounds: QueryResult['rows']): number {
   );
 }
 
-/** A CPU whose speed varies can make one round look slow, or faster than nothing. Then more rounds decide. */
-async function keepBatches(context: Context): Promise<void> {
-  const ns = costBySql((await keepQuery(context, 'batches', batchesSql(1))).rows);
-  if (ns <= 0 || ns >= SLOW_READ_NS) await keepQuery(context, 'batches', batchesSql(MORE_ROUNDS_IN_DOUBT));
+/** Noise only adds time, so a loop that is quicker than slow reads alone proves that they are not slow. */
+export function provesFastClock(rounds: QueryResult['rows']): boolean {
+  const ns = costBySql(rounds);
+  const isQuick = rounds.some((round) => Number(round.reading_ns) / READS_PER_BATCH < SLOW_READ_NS);
+  return isQuick && ns >= FAST_READ_NS.from && ns < FAST_READ_NS.below;
 }
 
 /** The mean counts the time when the program was not running, so the histogram caps it. */
@@ -111,9 +114,11 @@ export const readCost = defineProbe({
   pace: 'timed',
   options: z.strictObject({
     method: z
-      .enum(['auto', 'sql'])
+      .enum(['auto', 'sql', 'sql-first'])
       .default('auto')
-      .describe('`sql` takes milliseconds, where pg_test_timing takes a second'),
+      .describe(
+        '`auto` runs pg_test_timing where there is a shell, which takes a second. `sql` takes milliseconds. `sql-first` goes on to pg_test_timing unless SQL proves the clock fast',
+      ),
   }),
   facts: z.object({
     clockReadNs: z.number().describe('The cost of one read of the clock'),
@@ -123,14 +128,20 @@ export const readCost = defineProbe({
   }),
 
   async collect(context) {
-    if (context.options.method === 'auto' && (await ifAvailable(() => keepTestTiming(context)))) return;
-    await keepBatches(context);
+    const { method } = context.options;
+    const byTestTiming = (): Promise<boolean | undefined> => ifAvailable(() => keepTestTiming(context));
+    if (method === 'auto' && (await byTestTiming())) return;
+    const { rows } = await keepQuery(context, 'batches', batchesSql(1));
+    if (method === 'sql-first' && !provesFastClock(rows) && (await byTestTiming())) return;
+    // A CPU whose speed varies can make one round look slow, or faster than nothing. Then more rounds decide.
+    const ns = costBySql(rows);
+    if (ns <= 0 || ns >= SLOW_READ_NS) await keepQuery(context, 'batches', batchesSql(MORE_ROUNDS_IN_DOUBT));
   },
 
   interpret(evidence, { plan, facts }) {
     const { ns, method } = readCostOf(evidence);
     const clockIsSlow = ns >= SLOW_READ_NS;
-    const tone = clockIsSlow ? 'bad' : ns < 100 ? 'good' : 'neutral';
+    const tone = clockIsSlow ? 'bad' : ns < FAST_READ_NS.below ? 'good' : 'neutral';
     const reads = plan?.nodes[0]?.loops === undefined ? undefined : predictClockReads(plan);
     const clockCostMs = reads === undefined ? undefined : (reads * ns) / 1e6;
     const executionMs = typeof facts.timingOffMs === 'number' ? facts.timingOffMs : plan?.executionMs;

@@ -8,7 +8,7 @@ import { clocksource } from '../../../src/probes/clock/clocksource';
 import { demotion } from '../../../src/probes/clock/demotion';
 import { disassembly } from '../../../src/probes/clock/disassembly';
 import { libcCalls } from '../../../src/probes/clock/libc-calls';
-import { readCost } from '../../../src/probes/clock/read-cost';
+import { provesFastClock, readCost } from '../../../src/probes/clock/read-cost';
 import { affordsAnotherRound } from '../../../src/probes/clock/rounds';
 import { syscalls } from '../../../src/probes/clock/syscalls';
 import { platform } from '../../../src/probes/host/platform';
@@ -41,6 +41,16 @@ describe('the cost of a read', () => {
     const [first, ...rest] = costs.map((ns) => JSON.stringify({ reading_ns: 3e6 + ns * 2000, idle_ns: 3e6 }));
     const items = [evidence('batches', first), evidence('batches', rest.join('\n'))];
     expect(factsOf(readCost, items).clockReadNs).toBe(clockReadNs);
+  });
+
+  test.each([
+    ['a fast clock', 130, 105, true],
+    ['a slow clock', 1400, 105, false],
+    ['a clock in between', 350, 105, false],
+    ['a slow clock, hidden by noise in the idle loop', 1400, 1350, false],
+    ['a read that seems free', 130, 128, false],
+  ])('whether SQL spares pg_test_timing on %s', (_, readingNs, idleNs, spares) => {
+    expect(provesFastClock([{ reading_ns: readingNs * 2000, idle_ns: idleNs * 2000 }])).toBe(spares);
   });
 
   test.each([
