@@ -1,7 +1,7 @@
 // Turns facts into findings. What was not measured is unknown, and says why.
 import { messageOf } from '../errors';
-import type { Playbook, Rule, Sentence } from '../playbook/playbook';
-import { namesOf, qualified, scopeOf } from '../playbook/step-facts';
+import type { Playbook, PlaybookStep, Rule, Sentence } from '../playbook/playbook';
+import { qualified, scopeOf } from '../playbook/step-facts';
 import type { Facts, Finding, Investigation, Remedy, Step } from '../record/investigation';
 import type { Advice } from '../record/plan';
 import type { Subject } from '../record/subject';
@@ -27,13 +27,18 @@ function remediesOf(rule: Rule, facts: Facts): Remedy[] {
   });
 }
 
+/** The steps that can give a fact by this name, in order, each with the fact's bare name. */
+function givers({ steps }: Playbook, name: string): { step: PlaybookStep; fact: string }[] {
+  return steps.flatMap((step) => {
+    const prefix = qualified(step.id, '');
+    const fact = name.startsWith(prefix) ? name.slice(prefix.length) : name;
+    return step.facts.includes(fact) ? [{ step, fact }] : [];
+  });
+}
+
 function stepsBehind(rule: Rule, playbook: Playbook, found: boolean): string[] {
   const facts = [...rule.when.facts, ...(found ? rule.message.flatMap(({ text }) => text.facts) : [])];
-  return [
-    ...new Set(
-      facts.flatMap((fact) => playbook.steps.find((step) => namesOf(step).includes(fact))?.id ?? []),
-    ),
-  ];
+  return [...new Set(facts.flatMap((name) => givers(playbook, name)[0]?.step.id ?? []))];
 }
 
 function whyUnknown(rule: Rule, facts: Facts, gaps: Gaps): string {
@@ -82,12 +87,12 @@ function judge(rule: Rule, playbook: Playbook, facts: Facts, gaps: Gaps, advice:
 }
 
 /** A cause that cannot apply to this kind of subject, such as JIT to a host, is not unknown: it is left out. */
-function applies(rule: Rule, { steps }: Playbook, subject: Subject): boolean {
-  const possible = steps.flatMap(({ id, facts, probe }) =>
-    facts
-      .filter((fact) => rule.when.facts.includes(fact) || rule.when.facts.includes(qualified(id, fact)))
-      .map((fact) => (probe.factSubjects?.[fact] ?? probe.subjects).includes(subject.kind)),
-  );
+function applies(rule: Rule, playbook: Playbook, subject: Subject): boolean {
+  const possible = rule.when.facts
+    .flatMap((name) => givers(playbook, name))
+    .map(({ step: { probe }, fact }) =>
+      (probe.factSubjects?.[fact] ?? probe.subjects).includes(subject.kind),
+    );
   return possible.length === 0 || possible.includes(true);
 }
 
