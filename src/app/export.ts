@@ -3,8 +3,6 @@ import { type Comparison, compareRecords } from '../record/compare';
 import { jsonText } from '../record/file';
 import type { Investigation } from '../record/investigation';
 import { type Hints, recordWithHints } from '../record/needs';
-import { redact } from '../redact/redact';
-import { renderComparisonReport, renderReport } from '../view/report';
 import type { TextOptions } from '../view/text/terminal';
 
 export const FORMATS = ['text', 'markdown', 'html', 'json'] as const;
@@ -26,7 +24,7 @@ const PLAIN: TextOptions = { color: false, width: 100 };
 const RECORD: Renderers<Investigation> = {
   text: async (record, terminal) => (await import('../view/text/record')).renderText(record, terminal),
   markdown: async (record) => (await import('../view/markdown/record')).renderMarkdown(record),
-  html: renderReport,
+  html: async (record) => (await import('../view/report')).renderReport(record),
   json: jsonText,
 };
 
@@ -35,13 +33,13 @@ const COMPARISON: Renderers<Comparison> = {
     (await import('../view/text/comparison')).renderComparisonText(comparison, terminal),
   markdown: async (comparison) =>
     (await import('../view/markdown/comparison')).renderComparisonMarkdown(comparison),
-  html: renderComparisonReport,
+  html: async (comparison) => (await import('../view/report')).renderComparisonReport(comparison),
   json: jsonText,
 };
 
 export async function exportedRecord(record: Investigation, options: ExportOptions): Promise<string> {
   const { format, terminal = PLAIN, hints = {} } = options;
-  const shared = options.redact ? redact(record) : record;
+  const shared = options.redact ? (await import('../redact/redact')).redact(record) : record;
   return RECORD[format](format === 'text' ? recordWithHints(shared, hints) : shared, terminal);
 }
 
@@ -50,6 +48,7 @@ export async function exportedComparison(
   after: Investigation,
   options: ExportOptions,
 ): Promise<string> {
+  const { redact } = await import('../redact/redact');
   const whole = compareRecords(before, after);
   // Without their literals, two different statements would pass for the same.
   const comparison = options.redact
