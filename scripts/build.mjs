@@ -1,8 +1,10 @@
 // Bundles the extension, the CLI and the pages' scripts and styles into dist/, or into the folder given.
-import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { copyFile, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { build, transform } from 'esbuild';
+import { parse } from 'yaml';
 
 const root = path.join(import.meta.dirname, '..');
 const outdir = path.resolve(process.argv[2] ?? path.join(root, 'dist'));
@@ -40,11 +42,22 @@ async function buildForNode() {
   );
 }
 
+/** src/playbook/prebuilt.ts reads these. */
+async function parsePlaybooks() {
+  const folder = path.join(root, 'playbooks');
+  for (const name of (await readdir(folder)).filter((file) => file.endsWith('.yaml'))) {
+    const text = await readFile(path.join(folder, name), 'utf8');
+    const hash = createHash('sha256').update(text).digest('hex');
+    await writeFile(path.join(outdir, `${PART}${hash}.json`), JSON.stringify(parse(text)));
+  }
+}
+
 await mkdir(outdir, { recursive: true });
 for (const name of await readdir(outdir)) if (name.startsWith(PART)) await rm(path.join(outdir, name));
 
 await Promise.all([
   buildForNode(),
+  parsePlaybooks(),
   // d3-flame-graph imports styles of its own, which media/flame.css replaces.
   build({
     ...browser,

@@ -4,7 +4,7 @@ import { PROBES } from '../probes/registry';
 import type { FactType } from './cel';
 import { validate } from './document';
 import type { Expression } from './expression';
-import { PartCompiler } from './parts';
+import { type Checking, PartCompiler } from './parts';
 import type { YamlPath, PlaybookStep, Report, Rule, Sentence } from './playbook';
 import { compileQuestion } from './question';
 import type { MessageSource, RuleSource, StepSource } from './schema';
@@ -29,12 +29,14 @@ export class PlaybookCompiler {
   constructor(
     sources: StepSource[],
     private readonly report: Report,
+    checking: Checking,
   ) {
     const steps = sources.map((source, index) => this.step(source, ['steps', index]));
     this.parts = new PartCompiler(
       this.types,
       report,
       sources.map(({ id }) => id),
+      checking,
     );
     this.steps = steps.filter((step) => step !== undefined);
     for (const [index, step] of steps.entries()) {
@@ -42,6 +44,7 @@ export class PlaybookCompiler {
       const { when, lesson } = sources[index] ?? {};
       step.when = this.parts.condition(when, ['steps', index, 'when']);
       step.lesson = lesson && compileQuestion(lesson, this.parts, ['steps', index, 'lesson']);
+      if (checking === 'on-first-use') continue;
       this.reportForwardUse(step.when, steps, index, ['steps', index, 'when']);
       this.reportForwardUse(step.lesson, steps, index + 1, ['steps', index, 'lesson']);
     }

@@ -6,7 +6,9 @@ import { readText } from '../text';
 import { adviceRule } from './advice-rules';
 import { PlaybookCompiler } from './compile';
 import { readDocument } from './document';
+import type { Checking } from './parts';
 import type { YamlPath, Playbook, Problem, Report, Rule } from './playbook';
+import { prebuiltSource } from './prebuilt';
 import type { PlaybookSource } from './schema';
 import { didYouMean } from './suggest';
 
@@ -74,9 +76,14 @@ function reportRepeats(ids: string[][], list: string, report: Report): void {
   });
 }
 
-async function compile(source: PlaybookSource, file: string, report: Report): Promise<Playbook> {
+async function compile(
+  source: PlaybookSource,
+  file: string,
+  report: Report,
+  checking: Checking,
+): Promise<Playbook> {
   const { id, title, summary = '', subjects = ['statement'], steps, rules: ruleSources = [] } = source;
-  const compiler = new PlaybookCompiler(steps, report);
+  const compiler = new PlaybookCompiler(steps, report, checking);
   // A step that is wrong gives no facts, and every rule would then look wrong too.
   const sound = compiler.steps.length === steps.length;
   const rules: Rule[][] = [];
@@ -102,14 +109,20 @@ async function compile(source: PlaybookSource, file: string, report: Report): Pr
 
 export async function checkPlaybook(text: string, file: string): Promise<CheckedPlaybook> {
   const { source, problems, report } = readDocument(text);
-  const playbook = source && (await compile(source, file, report));
+  const playbook = source && (await compile(source, file, report, 'now'));
   return problems.length > 0
     ? { problems: problems.toSorted((a, b) => a.line - b.line) }
     : { playbook, problems };
 }
 
 async function loadFile(file: string): Promise<Playbook> {
-  const { playbook, problems } = await checkPlaybook(await readText(file, MAX_PLAYBOOK_BYTES), file);
+  const text = await readText(file, MAX_PLAYBOOK_BYTES);
+  const prebuilt = prebuiltSource(text);
+  const refuse: Report = (_place, message) => {
+    throw new Failure('input', `${file}: ${message}`);
+  };
+  if (prebuilt) return compile(prebuilt, file, refuse, 'on-first-use');
+  const { playbook, problems } = await checkPlaybook(text, file);
   if (playbook) return playbook;
   const lines = problems.map(({ line, column, message }) => `${file}:${line}:${column}: ${message}`);
   throw new Failure('input', lines.join('\n'));

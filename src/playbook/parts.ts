@@ -4,6 +4,9 @@ import { Compiler, ExpressionError, type Expression } from './expression';
 import type { YamlPath, Report } from './playbook';
 import type { ExpressionSource } from './schema';
 
+/** A run uses few of a playbook's expressions, so those of a built-in one, which the tests check, can wait. */
+export type Checking = 'now' | 'on-first-use';
+
 export class PartCompiler {
   private readonly expressions: Compiler;
 
@@ -11,6 +14,7 @@ export class PartCompiler {
     types: ReadonlyMap<string, FactType>,
     private readonly report: Report,
     steps: readonly string[] = [],
+    private readonly checking: Checking = 'now',
   ) {
     this.expressions = new Compiler(types, steps);
   }
@@ -34,6 +38,18 @@ export class PartCompiler {
   }
 
   private checked<T>(place: YamlPath, compile: () => Expression<T>): Expression<T> {
+    if (this.checking === 'now') return this.reported(place, compile);
+    let compiled: Expression<T> | undefined;
+    const expression = (): Expression<T> => (compiled ??= this.reported(place, compile));
+    return {
+      get facts() {
+        return expression().facts;
+      },
+      evaluate: (facts) => expression().evaluate(facts),
+    };
+  }
+
+  private reported<T>(place: YamlPath, compile: () => Expression<T>): Expression<T> {
     try {
       return compile();
     } catch (error) {

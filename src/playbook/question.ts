@@ -19,7 +19,9 @@ export function compileQuestion(
   }));
   const expressions = [prompt, ...options.flatMap(({ text, right, because }) => [text, right, because])];
   return {
-    facts: expressions.flatMap(({ facts }) => facts),
+    get facts() {
+      return expressions.flatMap(({ facts }) => facts);
+    },
     evaluate(facts) {
       if (expressions.some((expression) => expression.evaluate(facts) === undefined)) return undefined;
       const choices = options.map(({ text, right, because }) => ({

@@ -56,6 +56,15 @@ test('check prints each mistake at its line', async () => {
   });
 });
 
+test('an edited copy of a built-in playbook is checked, and not taken for the original', async () => {
+  const original = readFileSync(installedFile('playbooks', 'explain-overhead.yaml'), 'utf8');
+  const file = save('explain-overhead.yaml', original.replace('${demotionTime}', '${demotionTame}'));
+  expect(await pgplumb(['check', file])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('No step gives a fact named "demotionTame"'),
+  });
+});
+
 test('the template runs as it is', async () => {
   const file = save('template.yaml', readFileSync(installedFile('playbooks', 'template.txt'), 'utf8'));
   const record = await investigate(file, 'SELECT 1', { name: 'lab', db: postgres.url });
