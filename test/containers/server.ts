@@ -81,11 +81,11 @@ export class Server {
     return this.guest.run(`${this.engine} logs ${this.name} 2>&1`);
   }
 
-  /** `orders` takes 90 MB. The first scan sets hint bits, and so writes it all again. */
+  /** `orders` takes 90 MB. A full sample would not fit a small limit, and the first scan writes it all again. */
   async loadOrders() {
     await this
       .sql(`CREATE TABLE orders AS SELECT id, repeat('x', 1000) AS note FROM generate_series(1, ${ORDERS}) AS id;
-      ANALYZE orders; SELECT count(*) FROM orders; CHECKPOINT`);
+      SET default_statistics_target = 5; ANALYZE orders; SELECT count(*) FROM orders; CHECKPOINT`);
     await this.guest.run('sync; echo 1 >/proc/sys/vm/drop_caches');
     return this;
   }
