@@ -1,6 +1,8 @@
 // The very index or rewrite that triage offers, each applied, and statements that must draw nothing.
 import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { findingsOf } from '../../src/engine/findings';
+import { loadPlaybook } from '../../src/playbook/load';
 import { recordJson } from '../../src/record/file';
 import { verdictOf } from '../../src/record/verdict';
 import { renderText } from '../../src/view/text/record';
@@ -289,6 +291,17 @@ test('triage shares its runs with the plan, and underlines the table', async () 
   expect(runs).toHaveLength(2);
   const { span } = stepIn(record, 'plan').plan!.nodes[findingIn(record, 'wasteful-scan').node!];
   expect(sql.slice(span!.start, span!.end)).toBe('orders');
+});
+
+test('needless work ranks above a busy host, whatever that costs', async () => {
+  const { subject, steps } = await triage('SELECT * FROM orders WHERE customer = 7');
+  // Constructed: the tests may not load the machine.
+  const busy = { wallMs: 10_000, cpuContentionMs: 9000, cpuContentionPercent: 90 };
+  const onBusyHost = steps.map((step) =>
+    step.id === 'time' ? { ...step, facts: { ...step.facts, ...busy } } : step,
+  );
+  const findings = findingsOf(await loadPlaybook('triage'), subject, onBusyHost);
+  expect(problemsIn({ findings })).toEqual(['wasteful-scan', 'cpu-contention']);
 });
 
 test('a slow statement with nothing to cure says how long it took, and on what', async () => {
