@@ -149,6 +149,8 @@ describe.each(CONDA_VERSIONS)('PostgreSQL %i', (version) => {
     for (const sql of QUERIES) {
       const explained = (format: string) =>
         shop.explain(`ANALYZE, VERBOSE, BUFFERS, WAL, FORMAT ${format}`, sql);
+      // A first run marks the index entries that rolled-back writes left behind.
+      await explained('JSON');
       const json = fieldsOf(await explained('JSON'));
       for (const format of ['YAML', 'XML']) {
         const text = await explained(format);

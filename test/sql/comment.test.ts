@@ -13,6 +13,7 @@ function constructedRecord(message?: string) {
     startedAt: '2026-03-01T10:00:00Z',
     playbook: { id: 'triage' },
     target: { name: 'db1' },
+    steps: [],
     findings: message === undefined ? [] : [finding],
   } as Investigation;
 }

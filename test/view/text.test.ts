@@ -42,10 +42,10 @@ describe('an investigation in the terminal', () => {
     expect(plain(shown, 400)).toContain(correction!.hottestChange!.note);
   });
 
-  it('lists every node of a large plan', () => {
-    expect(
-      plain(record({ steps: [step('plan', { plan: largePlan() })] })).match(/Seq Scan on part_/g),
-    ).toHaveLength(250);
+  it('folds a large plan around its costly node, and says how much is left out', () => {
+    const text = plain(record({ steps: [step('plan', { plan: largePlan() })] }));
+    expect(text.match(/Seq Scan on part_\d+/g)).toEqual(['Seq Scan on part_200']);
+    expect(text).toContain('240 smaller nodes, not shown');
   });
 
   it('says why a step has no answer', () => {

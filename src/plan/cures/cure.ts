@@ -24,6 +24,8 @@ export interface IndexCure {
   extension?: string;
   /** A key is text of any length, in a table that has long values. */
   mayBeLong?: boolean;
+  /** A key is a cast that some value may not fit. */
+  mayFail?: boolean;
 }
 
 export type Cure =

@@ -1,8 +1,10 @@
 // The index that a search needs: keys by what selects, then a range, then the order.
-import { stringIn } from '../../sql/expression';
+import { all, nameIn, parseExpression, stringIn } from '../../sql/expression';
 import { sum } from '../../statistics';
+import type { Table } from '../catalogue';
 import { type Catalogue, columnOf, type IndexKey } from '../catalogue';
 import type { Comparison, Condition, Use } from '../conditions/condition';
+import { ownColumnsIn } from '../conditions/condition';
 import { quoteName } from '../label';
 import { bestExisting, type IndexShape, jointShare, type Reach, reachOf, type Search } from './index-reach';
 
@@ -20,7 +22,7 @@ const MOST_EQUAL_KEYS = 3;
 /** A key that leaves more than this of the rows does not earn its place. */
 const SELECTS = 0.5;
 /** Once a search finds so few rows, another key saves nothing. */
-const FEW_ROWS = 20;
+export const FEW_ROWS = 20;
 /** A B-tree refuses a value above some 2,700 bytes. */
 const WIDE_VALUE_BYTES = 500;
 /** Other methods and several indexes cost more to keep up, so they must narrow this much further. */
@@ -46,10 +48,12 @@ function keyFor({ comparison: { key, use } }: Compared, { table }: Search): Inde
   };
 }
 
-/** A cast can meet a value that it cannot take. */
-export function mayFail({ sql }: Pick<IndexKey, 'sql'>): boolean {
-  return /(?: AS |::)(?:int|bigint|smallint|numeric|uuid|boolean|double|real|jsonb)/.test(
-    sql.replace(/'[^']*'(?:::\w+)?/g, ''),
+/** A cast from text or from a document can meet a value that it cannot take. */
+export function mayFail({ sql }: Pick<IndexKey, 'sql'>, table: Table | undefined): boolean {
+  return all('TypeCast', parseExpression(sql)).some(
+    ({ arg, typeName }) =>
+      !/^(?:text|varchar)$/.test(nameIn(typeName?.names)) &&
+      ownColumnsIn(arg).some((name) => /^[SU]$/.test(columnOf(table, name)?.category ?? 'S')),
   );
 }
 
@@ -84,9 +88,10 @@ function btrees(search: Search, { tableRows }: DesignOptions): IndexShape[] {
       (each) => each.standalone && shareOf(each) <= worthwhile && !isFew,
     );
     // A cast from text may be valid only in the rows that the other conditions pick.
-    const guards = keys.some(mayFail)
+    const guards = keys.some((key) => mayFail(key, search.table))
       ? equalities.filter(
-          (each) => each.standalone && each.comparison.use === 'equal' && !mayFail(each.comparison.key),
+          (each) =>
+            each.standalone && each.comparison.use === 'equal' && !mayFail(each.comparison.key, search.table),
         )
       : [];
     predicate.push(...guards);

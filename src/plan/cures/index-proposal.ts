@@ -65,6 +65,7 @@ export function indexCures(
       const usesTrigrams = shape.keys.some(({ operatorClass }) => operatorClass?.includes('trgm'));
       return {
         kind: 'index',
+        mayFail: shape.keys.some((key) => mayFail(key, table)),
         mayBeLong:
           shape.method === 'btree' &&
           (table?.toastPages ?? 0) > 0 &&
@@ -88,7 +89,7 @@ export function riskOf(cures: readonly Cure[]): string | undefined {
     first.blocksWrites
       ? `Building on ${code(first.table.name)} covers all its partitions, and blocks writes to them until it ends. To avoid that, first build the same index on each partition with \`CONCURRENTLY\`.`
       : 'Run it outside a transaction; the table stays open for writes meanwhile.',
-    indexes.some(({ keys }) => keys.some(mayFail)) &&
+    indexes.some((index) => index.mayFail) &&
       'A value that the cast cannot take fails the build, and later the write that brings it.',
     indexes.some(({ mayBeLong }) => mayBeLong) &&
       'A value above 2,700 bytes fails the build; for equality, write `USING hash` then.',

@@ -4,6 +4,7 @@ import type { Index } from '../catalogue';
 import { type Condition, flattened } from '../conditions/condition';
 import { once, type PlanContext } from '../context';
 import type { Cure, Proposal } from '../cures/cure';
+import { FEW_ROWS } from '../cures/index-design';
 import { AS_GOOD, indexCures, withRisk } from '../cures/index-proposal';
 import type { Search } from '../cures/index-reach';
 import { joinedLaterally } from '../rewrites/joins';
@@ -100,7 +101,8 @@ function diagnose(read: TableRead, need: Need, context: PlanContext): Waste {
     conditions.filter((condition) => isLeakproof(condition, read.table));
   const by = (conditions: Condition[]): Route => routeBy(conditions, read, need, context, shareOf);
   const [route, cleared] = [by(permitted(need.conditions)), by(permitted(replaced(need.conditions, found)))];
-  const shareBy = ({ design, helps }: Route): number => (helps && design ? design.share : 1);
+  const shareBy = ({ design, helps }: Route): number =>
+    helps && design ? Math.max(design.share, FEW_ROWS / (read.tableRows ?? Infinity)) : 1;
 
   const served = flattened(cleared.design?.served ?? []);
   const inTheWay = cleared.helps && !route.isServed && shareBy(route) >= AS_GOOD * shareBy(cleared);

@@ -1,7 +1,7 @@
 // One way to search a table, with the best index for it and the best that exists.
 import { type Condition, flattened } from '../conditions/condition';
 import type { PlanContext } from '../context';
-import { type Design, designIndex } from '../cures/index-design';
+import { type Design, designIndex, FEW_ROWS } from '../cures/index-design';
 import { AS_GOOD, indexable } from '../cures/index-proposal';
 import {
   bestExisting,
@@ -80,6 +80,6 @@ export function routeBy(
   const isServed =
     existing.share < 1 &&
     isEnough(existing.share) &&
-    (!design || Math.max(design.share, 20 / (tableRows ?? 1)) >= AS_GOOD * existing.share);
+    (!design || Math.max(design.share, FEW_ROWS / (tableRows ?? 1)) >= AS_GOOD * existing.share);
   return { search, design, existing, helps, isServed };
 }

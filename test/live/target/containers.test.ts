@@ -3,7 +3,7 @@ import os from 'node:os';
 import { describe, expect, test } from 'vitest';
 import { Unavailable } from '../../../src/errors';
 import { requireTool } from '../../../src/probes/tracers';
-import { redact } from '../../../src/record/redact';
+import { redact } from '../../../src/redact/redact';
 import { sh } from '../../../src/target/quote';
 import type { Target } from '../../../src/target/target';
 import { factsIn, investigate } from '../../investigate';
