@@ -87,6 +87,8 @@ export class Server {
       .sql(`CREATE TABLE orders AS SELECT id, repeat('x', 1000) AS note FROM generate_series(1, ${ORDERS}) AS id;
       SET default_statistics_target = 5; ANALYZE orders; SELECT count(*) FROM orders; CHECKPOINT`);
     await this.guest.run('sync; echo 1 >/proc/sys/vm/drop_caches');
+    // Only a page that was read before counts as evicted.
+    await this.sql('SELECT count(*) FROM orders');
     return this;
   }
 
