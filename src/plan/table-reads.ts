@@ -1,12 +1,12 @@
 // What a plan reads of each table. A table's partitions are one read, since one index cures them all.
 import { sum } from '../statistics';
-import type { Index,Named,Table } from './catalogue';
-import { type Condition,conditionsOf,type Scope } from './conditions/condition';
+import type { Index, Named, Table } from './catalogue';
+import { type Condition, conditionsOf, type Scope } from './conditions/condition';
 import { conjunctsIn } from './conditions/printed';
-import { figureOf,once,type PlanContext } from './context';
-import { type ExplainNode,textIn } from './explain';
+import { figureOf, once, type PlanContext } from './context';
+import { type ExplainNode, textIn } from './explain';
 import { labelOf } from './label';
-import { ancestorsOf,inputsOf,isGather,mayStopEarly } from './nodes';
+import { ancestorsOf, inputsOf, isGather, mayStopEarly } from './nodes';
 
 export interface IndexTarget {
   table: Named;
