@@ -1,4 +1,5 @@
 // The `pgplumb` command.
+import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import { Failure, messageOf } from '../errors';
 import { VERSION } from '../installation';
@@ -13,6 +14,10 @@ import { addPlanCommand } from './plan';
 import { addRunCommand } from './run';
 import { addShowCommand } from './show';
 import { addStatementsCommand } from './statements';
+
+// The SQL parser is WebAssembly. Optimising it costs a command more CPU time than all its parsing, and delays the exit.
+setFlagsFromString('--no-wasm-dynamic-tiering');
+setFlagsFromString('--no-wasm-tier-up');
 
 const COMMANDS = [
   addRunCommand,
