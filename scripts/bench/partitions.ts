@@ -43,13 +43,13 @@ export const partitions = withServers(async (servers) => {
     const beside = `A build of ${BASELINE}`;
     rows.push(
       {
-        work: `The record of \`${playbook}\` on ${formatFigure(PARTITIONS, 'count')} partitions`,
+        work: `Bytes in the record of \`${playbook}\` on ${formatFigure(PARTITIONS, 'count')} partitions`,
         beside,
-        ...ratioOf(now.bytes, before.bytes, 'bytes'),
-        target: 'Under 5 MB',
+        ...ratioOf(now.bytes, before.bytes, 'count'),
+        target: 'Under 5 million',
         met: now.bytes < 5_000_000,
       },
-      { work: 'The lines of its report', beside, ...ratioOf(now.lines, before.lines, 'count') },
+      { work: 'Lines in its report', beside, ...ratioOf(now.lines, before.lines, 'count') },
     );
   }
   return rows;

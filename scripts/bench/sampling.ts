@@ -2,7 +2,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { factsOf } from '../../src/engine/record';
 import { spreadOf } from '../../src/statistics';
-import { formatFigure } from '../../src/units';
 import { newRun } from '../../test/investigate';
 import { spawnPgplumb } from '../../test/lab/cli';
 import { busyHour } from '../../test/sampling/busy-hour';
@@ -66,9 +65,9 @@ async function watchedMs(sql: string, servers: Servers): Promise<number> {
 function hourRow(): Row {
   const bytes = JSON.stringify(busyHour().evidence, null, 2).length;
   return {
-    work: "The samples of an hour's watch of a busy server",
-    beside: formatFigure(HOUR_LIMIT_BYTES, 'bytes'),
-    ...ratioOf(bytes, HOUR_LIMIT_BYTES, 'bytes', 1),
+    work: "Bytes in the samples of an hour's watch of a busy server",
+    beside: '10 MB',
+    ...ratioOf(bytes, HOUR_LIMIT_BYTES, 'count', 1),
   };
 }
 
