@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 const MINUTE = 60_000;
 const setupFiles = ['test/setup.ts'];
 const tiersWithServers = ['live', 'everyday', 'guest', 'editor', 'containers'];
+// This file takes as long as all other unit tests. `--exclude` does not reach into a project.
+const tooSlow = process.env.npm_lifecycle_event === 'test:quick' ? ['test/plan/bad-input.test.ts'] : [];
 
 export default defineConfig({
   test: {
@@ -11,7 +13,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: tiersWithServers.map((tier) => `test/${tier}/**`),
+          exclude: [...tiersWithServers.map((tier) => `test/${tier}/**`), ...tooSlow],
           setupFiles,
           // Nothing here mocks a module, and loading them all again for each file takes as long as the tests.
           isolate: false,
