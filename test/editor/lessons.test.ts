@@ -127,7 +127,7 @@ test('the manual opens from the installed package, with its screenshots and link
     page
       .locator('img')
       .evaluateAll((images) => images.map((image) => (image as HTMLImageElement).naturalWidth));
-  await expect.poll(widths, PATIENCE).toEqual([1400, 1400, 1400]);
+  await expect.poll(widths, PATIENCE).toEqual([1400, 1400, 1400, 1400]);
   await page.getByRole('link', { name: 'Safety', exact: true }).click();
   await expectText(page.locator('h1')).toBe('Safety');
   await editor.runCommand('View: Focus Problems (Errors, Warnings, Infos)');

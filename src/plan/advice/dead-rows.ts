@@ -18,6 +18,7 @@ import { bytes, code, count, counted, ms, named, sentences } from '../wording';
 import { indexWalksIn } from './scans';
 
 const MANY_BLOCKS = 400;
+const MANY_DEAD_ROWS = 1000;
 /** A table that is half empty is ordinary. */
 const LIVE_PART = 0.25;
 const ROW_HEADER_BYTES = 32;
@@ -100,6 +101,14 @@ function sparseReads(context: PlanContext): Sparse[] {
   ];
 }
 
+/** A table looks merely empty, though something may be holding its dead rows. */
+export function mayHideDeadRows(context: PlanContext): boolean {
+  return (
+    Boolean(context.catalogue?.holders) &&
+    sparseReads(context).some(({ read }) => (read.table?.deadRows ?? 0) < MANY_DEAD_ROWS)
+  );
+}
+
 function remediesFor(
   { liveBytes, read }: Sparse,
   table: Table,
@@ -115,7 +124,7 @@ function remediesFor(
     text: `Rewrite the table, since a plain VACUUM frees the space but seldom shrinks the file. This blocks its reads and writes while about ${bytes(liveBytes ?? 0)} is copied; \`pg_repack\` does the same without blocking.`,
     cures: [{ kind: 'vacuum', table, full: true }],
   };
-  const isIndexBloat = liveBytes === undefined && table.deadRows < 1000 && read.index;
+  const isIndexBloat = liveBytes === undefined && table.deadRows < MANY_DEAD_ROWS && read.index;
   const reindex: Proposal[] = isIndexBloat
     ? [
         {
@@ -127,7 +136,7 @@ function remediesFor(
   const cleanUps =
     liveBytes === undefined
       ? [...reindex, plain]
-      : isSmall || table.deadRows < 1000
+      : isSmall || table.deadRows < MANY_DEAD_ROWS
         ? [full, plain]
         : [plain, full];
   const [[holder], [first, ...others]] = [holders, cleanUps as [Proposal, ...Proposal[]]];
@@ -161,18 +170,18 @@ export const deadRows: Advisor = {
       const { deadRows: dead } = table;
       // With none left to remove, it is only the space that remains.
       const holders =
-        dead >= 1000 || sparse.liveBytes === undefined
+        dead >= MANY_DEAD_ROWS || sparse.liveBytes === undefined
           ? longOpenHolders(context).filter(({ age }) => age > 0)
           : [];
       const [holder] = holders;
       return {
         node,
         ms: withWorkers(sparse.ms, read.top, context),
-        headline: `${dead >= 1000 || holder ? 'Dead rows' : 'Empty space'} in ${table.name}: ${count(blocks)} blocks for ${counted(rows, 'row')}`,
+        headline: `${dead >= MANY_DEAD_ROWS || holder ? 'Dead rows' : 'Empty space'} in ${table.name}: ${count(blocks)} blocks for ${counted(rows, 'row')}`,
         message: sentences(
           `${named(node)} went through ${count(blocks)} blocks (${bytes(blocks * BLOCK_BYTES)}) for ${counted(rows, 'live row')}.`,
           WHAT_THEY_ARE,
-          dead >= 1000
+          dead >= MANY_DEAD_ROWS
             ? `${code(table.name)} has about ${count(dead)}.`
             : !holder && 'The space that they took stays in the file.',
           holder && `VACUUM cannot remove those that ${holderWords(holder)} may still need.`,

@@ -7,6 +7,7 @@ import type { Cure, Proposal } from '../cures/cure';
 import { FEW_ROWS } from '../cures/index-design';
 import { AS_GOOD, indexCures, withRisk } from '../cures/index-proposal';
 import type { Search } from '../cures/index-reach';
+import { placeholderCaveat } from '../rewrites/clauses';
 import { joinedLaterally } from '../rewrites/joins';
 import { type TableRead, tableReadsOf } from '../table-reads';
 import { code, listed, sentences } from '../wording';
@@ -92,6 +93,11 @@ function clearingProposals(obstacles: Obstacle[], cures: Cure[], { statement }: 
   ];
 }
 
+/** The application would have to pass a value twice. */
+function repeatsPlaceholder({ cures = [] }: Proposal, { statement }: PlanContext): boolean {
+  return cures.some((cure) => cure.kind === 'rewrite' && placeholderCaveat(statement?.sql ?? '', cure.sql));
+}
+
 function diagnose(read: TableRead, need: Need, context: PlanContext): Waste {
   const measured = selectivityOf(read, need, context);
   const found = flattened(need.conditions).flatMap((condition) => obstacleTo(condition, read, context) ?? []);
@@ -124,6 +130,7 @@ function diagnose(read: TableRead, need: Need, context: PlanContext): Waste {
   const isRewriteBest =
     clearing[0]?.cures &&
     !need.join &&
+    !(plain.length > 0 && repeatsPlaceholder(clearing[0], context)) &&
     (cleared.isServed || isIndexUsed || shareBy(route) > shareBy(cleared) / AS_GOOD);
   const remedies = isRewriteBest ? [...clearing, ...plain] : [...plain, ...clearing];
 

@@ -1,4 +1,6 @@
 // What a plan leaves out and advice needs: the catalogue, a sample of the rows, and the statement's words.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { mayHideDeadRows } from '../../plan/advice/dead-rows';
 import { latePruningIn } from '../../plan/advice/late-pruning';
 import { buildPlan } from '../../plan/build';
 import { type Catalogue, sqlNameOf, type Table } from '../../plan/catalogue';
@@ -21,6 +23,8 @@ import { roundsOf } from '../clock/rounds';
 import type { Context } from '../probe';
 import { catalogueSql } from './catalogue-sql';
 
+/** Before PostgreSQL 15, a backend reports its counts twice a second at most, and they are written out as often. */
+export const STATISTICS_DELAY_MS = 600;
 /** A sample reads at most this much, and takes about this long. */
 const SAMPLE = { rows: 20_000, leastRows: 2000, pages: 1000, ms: 20 };
 
@@ -86,7 +90,15 @@ export async function keepBackground(
     loadParser(),
     keepOutline(context),
   ]);
-  const seen = contextOf(explain, plan, { ...known, catalogue });
+  let seen = contextOf(explain, plan, { ...known, catalogue });
+  if (catalogue && catalogue.versionNumber < 150_000 && mayHideDeadRows(seen)) {
+    await sleep(STATISTICS_DELAY_MS);
+    await session.query('SELECT pg_stat_clear_snapshot()');
+    seen = contextOf(explain, plan, {
+      ...known,
+      catalogue: await keepAnswer<Catalogue>(context, session, 'catalogue', sql),
+    });
+  }
 
   for (const { table, conditions, rowMs } of readsRows ? conditionsToSample(seen) : []) {
     await keepAnswer(context, session, 'sample', sampleSql(table, conditions, rowMs));
@@ -113,7 +125,7 @@ async function keepOutline(context: Context): Promise<void> {
 
 export function backgroundOf(evidence: readonly Evidence[], subject: Subject): Background {
   return {
-    catalogue: answersIn<Catalogue>(evidence, 'catalogue')[0],
+    catalogue: answersIn<Catalogue>(evidence, 'catalogue').at(-1),
     samples: answersIn<TableSample>(evidence, 'sample').filter(({ rows }) => rows >= 200),
     constants: answersIn<Record<string, string>>(evidence, 'constants')[0],
     statement: subject.kind === 'statement' ? WrittenStatement.of(subject) : undefined,

@@ -4,14 +4,12 @@ import { MANY_SUBTRANSACTION_LOOKUPS } from '../../plan/advice/subtransactions';
 import type { Evidence } from '../../record/investigation';
 import { ifAvailable } from '../../sampling/evidence';
 import type { Context } from '../probe';
-import { answersIn, keepAnswer } from './background';
+import { answersIn, keepAnswer, STATISTICS_DELAY_MS } from './background';
 import { COUNTED } from './runs';
 
 const NAME = 'subtransaction-lookups';
 const SQL =
   "SELECT json_build_object('count', blks_hit + blks_read) AS answer FROM pg_stat_slru WHERE name ~* '^subtrans'";
-/** Before PostgreSQL 15, a backend reports its counts twice a second at most, and they are written out as often. */
-const REPORT_MS = 600;
 
 /** A backend reports only between transactions, so each reading has one of its own. */
 export async function keepSubtransactionLookups(context: Context): Promise<void> {
@@ -19,13 +17,13 @@ export async function keepSubtransactionLookups(context: Context): Promise<void>
   const read = (): Promise<{ count: number } | undefined> =>
     database.session((session) => keepAnswer(context, session, NAME, SQL));
   const report = async (): Promise<void> => {
-    if (database.versionNumber < 150_000) await sleep(REPORT_MS);
+    if (database.versionNumber < 150_000) await sleep(STATISTICS_DELAY_MS);
     await database.session((session) =>
       ifAvailable(() =>
         session.query(database.versionNumber < 150_000 ? 'SELECT' : 'SELECT pg_stat_force_next_flush()'),
       ),
     );
-    if (database.versionNumber < 150_000) await sleep(REPORT_MS);
+    if (database.versionNumber < 150_000) await sleep(STATISTICS_DELAY_MS);
   };
   await report();
   const before = await read();
