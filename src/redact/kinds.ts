@@ -4,7 +4,7 @@ import type { NameKind } from './terms';
 
 export type Kind =
   | NameKind
-  /** An id or a version. */
+  /** An id, a version, or when something happened. */
   | 'fixed'
   /** Written into a playbook or a probe, with no holes to fill. */
   | 'manual'
