@@ -68,6 +68,7 @@ export interface Table extends TableOutline {
   analyzed: boolean;
   changedSinceAnalyze: number;
   insertedSinceVacuum: number;
+  secondsSinceVacuum?: number;
   deadRows: number;
   /** Row security applies to this role. */
   rowSecurity: boolean;

@@ -57,10 +57,13 @@ export function releaseWords({ kind }: HorizonHolder): string {
   return 'Ending the session rolls back its open transaction, and that work is lost. So first ask its owner to commit. It takes that role, or `pg_signal_backend`.';
 }
 
-export function longOpenHolders({ catalogue }: PlanContext): HorizonHolder[] {
+/** However young, an idle one that was open during the last VACUUM of `table` has already kept rows from it. */
+export function longOpenHolders({ catalogue }: PlanContext, table?: Table): HorizonHolder[] {
   return (
-    catalogue?.holders?.filter(
-      ({ state, seconds = Infinity }) => seconds >= LONG_OPEN_SECONDS[state === 'active' ? 'active' : 'idle'],
+    catalogue?.holders?.filter(({ state, seconds = Infinity }) =>
+      state === 'active'
+        ? seconds >= LONG_OPEN_SECONDS.active
+        : seconds >= Math.min(LONG_OPEN_SECONDS.idle, table?.secondsSinceVacuum ?? Infinity),
     ) ?? []
   );
 }
@@ -171,7 +174,7 @@ export const deadRows: Advisor = {
       // With none left to remove, it is only the space that remains.
       const holders =
         dead >= MANY_DEAD_ROWS || sparse.liveBytes === undefined
-          ? longOpenHolders(context).filter(({ age }) => age > 0)
+          ? longOpenHolders(context, table).filter(({ age }) => age > 0)
           : [];
       const [holder] = holders;
       return {

@@ -68,6 +68,7 @@ const DETAILS = `jsonb_build_object(
     OR EXISTS (SELECT FROM pg_stats WHERE schemaname = c.nspname AND tablename = c.relname),
   'changedSinceAnalyze', pg_stat_get_mod_since_analyze(c.oid) - ${COUNTED_LATE},
   'insertedSinceVacuum', pg_stat_get_ins_since_vacuum(c.oid),
+  'secondsSinceVacuum', extract(epoch FROM clock_timestamp() - greatest(pg_stat_get_last_vacuum_time(c.oid), pg_stat_get_last_autovacuum_time(c.oid))),
   'deadRows', pg_stat_get_dead_tuples(c.oid),
   'rowSecurity', row_security_active(c.oid) OR row_security_active(coalesce(pg_partition_root(c.oid), c.oid)),
   'policies', (SELECT json_agg(json_build_object('name', polname, 'using', pg_get_expr(polqual, polrelid)))
