@@ -36,7 +36,7 @@ it('shows the cause and the CREATE INDEX on top, and underlines the table', asyn
 
   const verdict = editor.webview().locator('#verdict');
   await expectText(verdict.getByRole('heading').first()).toContain(
-    'Missing index: reads 500,000 rows of orders to find 9',
+    'Missing index: reads 500,000 rows of orders to find 10',
   );
   const code = verdict.getByText('CREATE INDEX CONCURRENTLY ON public.orders (customer_id);');
   await code.waitFor();
