@@ -1,12 +1,14 @@
 // Keeps an expression's value in a column of its own, and has the statement read that.
 import type { Node } from 'libpg-query';
 import { all, as, nameIn, printExpression, stringIn } from '../../sql/expression';
+import type { TextEdit } from '../../sql/rewrite';
 import type { WrittenStatement } from '../../sql/written';
 import { columnOf } from '../catalogue';
 import { normalised, ownColumnsIn } from '../conditions/condition';
 import type { Cure } from '../cures/cure';
 import { quoteName } from '../label';
 import type { TableRead } from '../table-reads';
+import { aliasIn, only } from './clauses';
 
 const MOST_COLUMNS = 20;
 
@@ -20,6 +22,27 @@ function nameFor(node: Node): string | undefined {
       ? call
       : undefined;
   return part?.toLowerCase().replace(/\W+/g, '_').replace(/^_|_$/g, '');
+}
+
+/** Spells out each `*` that stands for this table alone, which would otherwise gain the new columns. */
+function starsSpelledOut(statement: WrittenStatement, { name, table }: TableRead): (TextEdit | undefined)[] {
+  const columns = table?.columns.map((column) => quoteName(column.name)) ?? [];
+  return all('SelectStmt', statement.root).flatMap(({ targetList = [], fromClause = [] }) =>
+    targetList.flatMap((target) => {
+      const star = as('ResTarget', target)?.val;
+      const fields = as('ColumnRef', star)?.fields ?? [];
+      const qualifier = as('String', fields.at(-2))?.sval;
+      const isOwn = qualifier
+        ? all('RangeVar', { List: { items: fromClause } }).some(
+            (RangeVar) => RangeVar.relname === name && aliasIn({ RangeVar }) === qualifier,
+          )
+        : as('RangeVar', only(fromClause))?.relname === name;
+      if (!star || !isOwn || !as('A_Star', fields.at(-1))) return [];
+      const prefix = qualifier ? `${quoteName(qualifier)}.` : '';
+      const range = qualifier ? statement.rangeOf(star) : statement.wordsFrom(star, 1)[0];
+      return range && { ...range, text: columns.map((column) => prefix + column).join(', ') };
+    }),
+  );
 }
 
 export function withStoredColumns(
@@ -51,8 +74,11 @@ export function withStoredColumns(
   const isClear = found.every(({ name, sql }) =>
     columns.some((column) => column.name === name && column.sql === sql),
   );
-  const sql = statement.edited(found.map(({ node, name }) => statement.replace(node, quoteName(name))));
-  if (!sql || !target || !isClear || columns.length > MOST_COLUMNS) return undefined;
+  const sql = statement.edited([
+    ...starsSpelledOut(statement, read),
+    ...found.map(({ node, name }) => statement.replace(node, quoteName(name))),
+  ]);
+  if (!sql || columns.length === 0 || !target || !isClear || columns.length > MOST_COLUMNS) return undefined;
   return [
     { kind: 'generated-columns', table: target.table, columns },
     { kind: 'rewrite', sql },
@@ -60,4 +86,4 @@ export function withStoredColumns(
 }
 
 export const STORED_COLUMN_RISK =
-  'Adding a stored column rewrites the table, and blocks reads and writes until that ends. `SELECT *` then returns it too.';
+  'Adding a stored column rewrites the table, and blocks reads and writes until that ends. A `SELECT *` of the table then returns it too.';
